@@ -21,14 +21,22 @@ def _table(comment: str, declaration: str, values: np.ndarray) -> str:
     return f"/* {comment} */\nstatic const {declaration}[{len(values)}] = {{\n{body}\n}};\n"
 
 
+def band_edges_hz() -> np.ndarray:
+    return np.geomspace(700 + LOW_HZ, 700 + HIGH_HZ, lib.ASR_BANDS + 2) - 700
+
+
+def cosine_transform() -> np.ndarray:
+    """(bands, cepstra)"""
+    band, order = np.ogrid[: lib.ASR_BANDS, : lib.ASR_CEPSTRA]
+    dct = np.cos(np.pi * order * (band + 0.5) / lib.ASR_BANDS)
+    return dct * np.sqrt(np.where(order, 2, 1) / lib.ASR_BANDS)
+
+
 def frontend_tables() -> str:
     cosines = np.cos(2 * np.pi * np.arange(lib.ASR_FRAME) / lib.ASR_FRAME)
     bins = np.arange(lib.ASR_BINS) * lib.ASR_SAMPLE_RATE / lib.ASR_FRAME
-    edges = np.geomspace(700 + LOW_HZ, 700 + HIGH_HZ, lib.ASR_BANDS + 2) - 700
+    edges, dct = band_edges_hz(), cosine_transform()
     rising = np.interp(bins, edges, np.arange(len(edges))) % 1
-    band, order = np.ogrid[: lib.ASR_BANDS, : lib.ASR_CEPSTRA]
-    dct = np.cos(np.pi * order * (band + 0.5) / lib.ASR_BANDS)
-    dct *= np.sqrt(np.where(order, 2, 1) / lib.ASR_BANDS)
     tables = [
         _table("One turn.", "float COSINES", cosines),
         _table("Hann, periodic.", "float WINDOW", 0.5 - 0.5 * cosines),

@@ -60,7 +60,7 @@ def build(run: Run) -> None:
         models["oracle"] = summary(oracles)
         comparisons.append(comparison(("default", "oracle"), own, oracles, POOLED))
     if run.config["study"]["hours"]:
-        students, tests = run_study(school, run.config, pool.recordings, model.decoder)
+        students, tests = run_study(school, run.config, model.decoder)
         models, comparisons = models | students, comparisons + tests
     run.write_results(models, comparisons)
     write_atomically(run.path("table.md"), results_markdown(models, comparisons))

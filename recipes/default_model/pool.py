@@ -1,9 +1,11 @@
 """The steps that make the pool and label it. Each leaves its result in the run's folder."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
+from random import Random
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from asr_oracle.model_file import read_model, write_model
 from asr_oracle.network import Network
 from asr_oracle.progress import progress
 from asr_oracle.recipes.default_model import speech
-from asr_oracle.recipes.default_model.prompts import make_prompt
+from asr_oracle.recipes.default_model.prompts import make_prompt, make_sentence
 from asr_oracle.recipes.default_model.synthesis import ENGINES, check_engine, synthesize
 from asr_oracle.recipes.engine import Run
 from asr_oracle.training.default_model import oracle
@@ -37,7 +39,7 @@ from asr_oracle.training.default_model.labels import Labelled
 from asr_oracle.training.default_model.vocabulary import plain_words
 
 NO_ENCODER = "mfcc"
-_DECIDED_BY = ("seed", "most_of_a_speaker", "prompts", "oracle")
+_DECIDED_BY = ("seed", "most_of_a_speaker", "prompts", "sentences", "oracle")
 _RESULT = "result.safetensors"
 _ALIGNER_ROUNDS = 5
 _ENCODED_TOGETHER = 2000  # clips, so that a kill loses a few minutes at most
@@ -58,7 +60,7 @@ class Pool:
         if self._settings["encoder"] != NO_ENCODER:
             import_module("transformers")
         for engine in ENGINES:
-            if self._run.config["prompts"][engine]:
+            if self._run.config["prompts"][engine] or self._run.config["sentences"][engine]:
                 check_engine(engine)
 
     def _step(self, step: str, work: Callable[[Path], None]) -> Path:
@@ -84,19 +86,37 @@ class Pool:
         """All speech, real and synthetic."""
         clips = [clip for clip in self.recordings if clip.source != speech.NOISE]
         for engine in ENGINES:
-            clips += self._synthetic(engine)
+            clips += self._synthetic(engine, "prompts", engine, self._prompt)
+            clips += self._synthetic(engine, "sentences", f"{engine}-sentences", self._sentence)
         return clips
 
-    def _synthetic(self, engine: str) -> list[Clip]:
-        def speak() -> list[Clip]:
-            said = (w for each in self._train.values() for row in each for w in row.words or ())
-            words = [word for word in plain_words(said) if len(word) <= _LONGEST_PROMPT_WORD]
-            if not words:
-                raise AsrOracleError(f"{self._run.corpus}: has no transcript of other speech")
-            return synthesize(engine, count, partial(make_prompt, other_words=words), self._seed)
+    @cached_property
+    def _other_words(self) -> list[str]:
+        said = (w for each in self._train.values() for row in each for w in row.words or ())
+        words = [word for word in plain_words(said) if len(word) <= _LONGEST_PROMPT_WORD]
+        if not words:
+            raise AsrOracleError(f"{self._run.corpus}: has no transcript of other speech")
+        return words
 
-        count = self._run.config["prompts"][engine]
-        return self._clips(engine, speak) if count else []
+    @cached_property
+    def _other_sentences(self) -> list[list[str]]:
+        plain, rows = set(self._other_words), (row for each in self._train.values() for row in each)
+        return [words for row in rows if (words := [w for w in row.words or () if w in plain])]
+
+    def _prompt(self, random: Random) -> str:
+        return make_prompt(random, self._other_words)
+
+    def _sentence(self, random: Random) -> str:
+        return make_sentence(random, self._other_sentences)
+
+    def _synthetic(
+        self, engine: str, table: str, source: str, prompt: Callable[[Random], str]
+    ) -> list[Clip]:
+        def speak() -> list[Clip]:
+            return [replace(c, source=source) for c in synthesize(engine, count, prompt, self._seed)]
+
+        count = self._run.config[table][engine]
+        return self._clips(source, speak) if count else []
 
     @cached_property
     def alignments(self) -> list[np.ndarray]:

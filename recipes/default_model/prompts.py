@@ -61,6 +61,20 @@ def make_number(random: Random) -> str:
     return " ".join(random.choice([_number_group, _sentence])(random)) + "."
 
 
+def make_sentence(random: Random, sentences: Sequence[Sequence[str]]) -> str:
+    """A number in the run of other words, with no pause around it."""
+
+    def scrap(phrases: Sequence[str]) -> list[str]:
+        if random.random() < 0.3:
+            return [random.choice(phrases)]
+        words = random.choice(sentences)
+        return list(words[random.randrange(len(words)) :][: random.randint(1, 3)])
+
+    number = _digit_string(random, 4) if random.random() < 0.7 else _number_group(random)
+    before, after = random.choice([(1, 0), (1, 1), (1, 1), (0, 1)])
+    return " ".join([*scrap(OPENINGS) * before, *number, *scrap(CLOSINGS) * after]) + "."
+
+
 def make_prompt(random: Random, other_words: Sequence[str]) -> str:
     kind = random.random()
     if kind < 0.16:

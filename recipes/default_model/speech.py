@@ -23,6 +23,7 @@ NOISE = "noise"
 OTHER, SOUNDALIKE = "other", "other-soundalike"
 TELEPHONE, MOBILE, NOISY = "telephone", "mobile", "noise-10dB"
 BESIDE = "beside-other-speech"
+NEW_SPEAKER, NEW_WORD = "held-out speaker", "held-out word"
 WITHOUT_NUMBERS = (NOISE, OTHER, SOUNDALIKE)
 _LONGEST_SPEECH = 20 * SAMPLE_RATE
 _LONGEST_COMPANY = 3 * SAMPLE_RATE
@@ -82,6 +83,17 @@ def split_noise(clips: Sequence[Clip]) -> tuple[list[Clip], list[Clip]]:
         is_dev = at // 3 % 5 == 0 and len(clip.samples) <= _LONGEST_NOISE_TRIAL
         (dev if is_dev else train).append(clip)
     return train, dev
+
+
+def held_out(recordings: Sequence[Clip], speaker: str, word: str) -> dict[Clip, str]:
+    """The clips of a speaker, and those of a word such as "commands-digits five", by trial."""
+    trials = {}
+    for clip in recordings:
+        if clip.speaker == speaker:
+            trials[clip] = NEW_SPEAKER
+        elif " ".join((clip.source, *(clip.words or ()))) == word:
+            trials[clip] = NEW_WORD
+    return trials
 
 
 def is_digit_set(source: str) -> bool:

@@ -16,16 +16,14 @@ from asr_oracle.recipes.engine import Config
 from asr_oracle.training.default_model.clips import Clip
 
 COMPLETE = "study-complete"
-NEW_SPEAKER, NEW_WORD = "held-out speaker", "held-out word"
 _SWITCHED_OFF = {
     "oracle": ["student.oracle"],
     "sequence_loss": ["student.sequence_weight"],
     "joined": ["joined.*"],
-    **{engine: [f"*.{engine}"] for engine in ("piper", "flite", "espeak")},
+    **{engine: [f"*.{engine}*"] for engine in ("piper", "flite", "espeak", "revoiced")},
     "other_speech": ["whole.*-other", "whole.arabic-digits"],
     "no_speech": ["whole.noise", "whole.music"],
-    **{part: [f"surroundings.{part}"] for part in ("child", "room", "noise")},
-    "telephone": ["surroundings.telephone", "surroundings.mobile"],
+    **{part: [f"surroundings.{part}"] for part in ("child", "accent", "room", "noise", "telephone")},
 }
 
 
@@ -40,27 +38,16 @@ def without(part: str | None, config: Config) -> Config:
     return changed
 
 
-def held_out(recordings: Sequence[Clip], settings: Config) -> dict[Clip, str]:
-    """Training clips that the study's students do not hear, each with its trial's name."""
-    trials = {}
-    for clip in recordings:
-        if clip.speaker == settings["held_out_speaker"]:
-            trials[clip] = NEW_SPEAKER
-        elif " ".join((clip.source, *(clip.words or ()))) == settings["held_out_word"]:
-            trials[clip] = NEW_WORD
-    return trials
-
-
 def run_study(
-    school: School, config: Config, recordings: Sequence[Clip], decoder: DecoderSettings
+    school: School, config: Config, decoder: DecoderSettings
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """Each student's figures, and its paired test against the complete one on all trials."""
-    unheard = held_out(recordings, config["study"])
-    trials = judging.fair(school.dev) + [replace(c, source=name) for c, name in unheard.items()]
+    unheard = [replace(clip, source=name) for clip, name in school.held_out.items()]
+    trials = judging.fair(school.dev) + unheard
     others, outcomes = [clip for clip in trials if clip.source == OTHER], {}
     for part in (None, *config["study"]["without"]):
         name = f"study-without-{part}" if part else COMPLETE
-        student = school.teach(name, without(part, config), list(unheard))
+        student = school.teach(name, without(part, config), hears_all=False)
         student = Tuner(student, others, config["tuning"]["false_alarms"] / 100).model(decoder)
         outcomes[name] = judging.hear(student, trials)
     comparisons = [

@@ -22,12 +22,9 @@ pytestmark = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs esp
 SMALL = [
     *("oracle.encoder=mfcc", "oracle.most_doubt=100", "student.hours=0.1", "student.epochs=2"),
     *("prompts.piper=0", "prompts.flite=0", "prompts.espeak=6", "whole.an4-digits=20"),
-    *(
-        "tuning.prompts=2",
-        "study.hours=0.02",
-        "study.without=oracle",
-        "study.held_out_speaker=train-0",
-    ),
+    *("sentences.piper=0", "sentences.flite=0", "sentences.espeak=2", "student.rows=4"),
+    *("voices.width=16", "voices.training_hours=0.01", "voices.rows=4", "voices.hours=0.005"),
+    *("tuning.prompts=2", "study.hours=0.02", "study.without=oracle", "held_out.speaker=train-0"),
 ]
 
 

@@ -10,10 +10,11 @@ import safetensors
 import safetensors.numpy
 
 from asr_oracle.atomic import replacing
-from asr_oracle.features import FRAME_SAMPLES, HOP_SAMPLES
+from asr_oracle.features import FRAME_SAMPLES, HOP_SAMPLES, SAMPLE_RATE
 
 STEP = 2  # every network of this recipe runs on every second frame
 STEP_SAMPLES = STEP * HOP_SAMPLES
+STEPS_AN_HOUR = 3600 * SAMPLE_RATE // STEP_SAMPLES
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,18 +4,20 @@ Frame-by-frame targets spend a small network on telling apart sounds that the de
 about. This loss asks only that paths near the oracle's alignment outweigh all others.
 """
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from asr_oracle.lexicon import SILENCE, Lexicon
+from asr_oracle.training.default_model.bank import BETWEEN_CLIPS
 
-BETWEEN_CLIPS = -1  # in place of a unit: no path is scored here, and every path starts anew
 _FORBIDDEN = 1e-5  # not zero, so that a target which no path fits still has a finite loss
+_RESCALE_EVERY = 8  # steps; double precision has room for that many unlikely ones
 
 
 @dataclass(frozen=True)
@@ -30,47 +32,54 @@ class PathCosts:
     tolerance_steps: int = 2  # how far a boundary may lie from the oracle's
 
 
-class SequenceLoss:
-    """The states are the words' own units, then other speech, two silences and a restart."""
+class SequenceLoss(nn.Module):
+    """The states are the words' own units, then three silences, other speech and a restart."""
+
+    fillers: Tensor
+    state_units: Tensor
+    transitions: Tensor
+    states_of: Tensor
 
     def __init__(self, lexicon: Lexicon, costs: PathCosts) -> None:
+        super().__init__()
         self._costs = costs
-        self._fillers = lexicon.units_of(lexicon.fillers)
+        fillers = lexicon.units_of(lexicon.fillers)
         spellings = [lexicon.units_of(way) for ways in lexicon.words.values() for way in ways]
-        spellings = [units for units in spellings if units[0] not in self._fillers]
+        spellings = [units for units in spellings if units[0] not in fillers]
         own = sorted({unit for units in spellings for unit in units})
         (silence,) = lexicon.units_of((SILENCE,))
-        self._state_units = torch.tensor([*own, silence, silence, silence])
-        self._transitions = _transitions([list(map(own.index, s)) for s in spellings], costs)
+        transitions = _transitions([list(map(own.index, s)) for s in spellings], costs)
 
         # Which states stand for each unit; the last row is for BETWEEN_CLIPS.
-        self._states_of = torch.zeros(len(lexicon.units) + 1, len(own) + 5)
-        self._states_of[own, range(len(own))] = 1
-        self._states_of[silence, -5:-2] = 1
-        self._states_of[self._fillers, -2] = 1
-        self._states_of[BETWEEN_CLIPS, -1] = 1
+        states_of = torch.zeros(len(lexicon.units) + 1, len(own) + 5, dtype=torch.bool)
+        states_of[own, range(len(own))] = True
+        states_of[silence, -5:-2] = True
+        states_of[fillers, -2] = True
+        states_of[BETWEEN_CLIPS, -1] = True
+        self.register_buffer("fillers", torch.tensor(fillers))
+        self.register_buffer("state_units", torch.tensor([*own, silence, silence, silence]))
+        self.register_buffer("transitions", torch.from_numpy(transitions))
+        self.register_buffer("states_of", states_of)
 
-    def __call__(self, scores: Tensor, units: Tensor) -> Tensor:
+    def forward(self, scores: Tensor, units: Tensor) -> Tensor:
         """(batch, steps, units) frame scores and (batch, steps) aligned units -> nats a step."""
         costs = self._costs
         scaled = costs.acoustic_scale * scores
-        filler = scaled[..., self._fillers].amax(-1, keepdim=True) - costs.filler_step
-        emissions = torch.cat([scaled.index_select(-1, self._state_units), filler], -1)
+        filler = scaled.index_select(-1, self.fillers).amax(-1, keepdim=True) - costs.filler_step
+        emissions = torch.cat([scaled.index_select(-1, self.state_units), filler], -1)
         with torch.no_grad():
             reach = costs.tolerance_steps
-            aligned = self._states_of[units]
+            aligned = self.states_of[units]
             padded = functional.pad(aligned, (0, 0, reach, reach))
-            right = padded.unfold(1, 2 * reach + 1, 1).amax(-1)
+            is_right = padded.unfold(1, 2 * reach + 1, 1).any(-1)
             restart = aligned[..., -1:]
             likely = (emissions - emissions.amax(-1, keepdim=True)).clamp_(min=-20).exp_()
-            likely = torch.cat([likely * (1 - restart), restart], -1)
-            wrong = 1 - right
-            both = torch.cat([right + _FORBIDDEN * wrong, right + np.exp(costs.margin) * wrong])
-            both *= likely.repeat(2, 1, 1)
-            occupancy, totals = forward_backward(both.transpose(0, 1).numpy(), self._transitions)
-            of_right, of_all = torch.from_numpy(occupancy).transpose(0, 1).chunk(2)
-            value = float(np.diff(totals.reshape(2, -1).sum(1))[0])
-        surrogate = (emissions * (of_all - of_right)[..., :-1]).sum()
+            likely = torch.cat([likely * ~restart, restart], -1)
+            both = [likely.where(is_right, likely * x) for x in (_FORBIDDEN, math.exp(costs.margin))]
+            occupancy, totals = forward_backward(torch.cat(both).transpose(0, 1), self.transitions)
+            of_right, of_all = occupancy.transpose(0, 1).chunk(2)
+            value = totals.view(2, -1).sum(1).diff()[0].float()
+        surrogate = (emissions * (of_all - of_right)[..., :-1].float()).sum()
         return (surrogate - surrogate.detach() + value) / units.numel()
 
 
@@ -96,27 +105,25 @@ def _transitions(spellings: list[list[int]], costs: PathCosts) -> np.ndarray:
         cost[source, target] = 0
     cost[:, restart] = np.minimum(cost[:, restart], -np.log(_FORBIDDEN))
     np.fill_diagonal(cost, 0)
-    return np.exp(-cost).astype(np.float32)
+    return np.exp(-cost)
 
 
-def forward_backward(likely: np.ndarray, transitions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def forward_backward(likely: Tensor, transitions: Tensor) -> tuple[Tensor, Tensor]:
     """(steps, batch, states) likelihoods -> each state's occupancy, and each row's log total.
 
-    Paths may start and end in any state.
+    Paths may start and end in any state. Both directions share one loop, since a GPU spends more
+    time on starting an operation of this size than on doing it.
     """
-    likely = np.ascontiguousarray(likely)
-    forward, sums = np.empty_like(likely), np.empty((*likely.shape[:2], 1), np.float32)
-    arriving, ones = np.ones_like(likely[0]), np.ones((likely.shape[2], 1), np.float32)
-    for here, chances, total in zip(forward, likely, sums, strict=True):
-        arriving += 1e-18  # keeps lost states out of the subnormal numbers, which are slow
-        np.multiply(arriving, chances, out=here)
-        here /= np.matmul(here, ones, out=total)
-        np.matmul(here, transitions, out=arriving)
-    onward, back = np.ones_like(arriving), np.ascontiguousarray(transitions.T)
-    for here, chances in zip(forward[::-1], likely[::-1], strict=True):
-        here *= onward
-        onward *= chances
-        onward /= onward @ ones
-        onward = onward @ back + 1e-18
-    forward /= forward @ ones
-    return forward, np.log(sums).sum((0, 2), dtype=np.float64)
+    both_ways = torch.stack([likely, likely.flip(0)], 1).to(transitions.dtype)
+    moves = torch.stack([transitions, transitions.T])
+    arriving, scales = torch.ones_like(both_ways), []
+    for step, chances in enumerate(both_ways):
+        here = arriving[step] * chances
+        if step % _RESCALE_EVERY == 0 or step + 1 == len(likely):
+            scales.append(here.sum(-1, keepdim=True))
+            here /= scales[-1]
+        if step + 1 < len(likely):
+            torch.bmm(here, moves, out=arriving[step + 1])
+    occupancy = arriving[:, 0] * both_ways[:, 0] * arriving[:, 1].flip(0)
+    occupancy /= occupancy.sum(-1, keepdim=True)
+    return occupancy, torch.stack(scales)[:, 0].log().sum((0, 2))

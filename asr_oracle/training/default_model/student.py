@@ -1,9 +1,7 @@
 """The student's shape, and its training on an endless run of scenes."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,18 +9,19 @@ import torch
 from torch import Tensor
 
 from asr_oracle.model import Model
-from asr_oracle.training.default_model.batches import BATCH_STEPS, endless_batches
-from asr_oracle.training.default_model.clips import STEP
+from asr_oracle.training.default_model.arithmetic import quick_arithmetic
+from asr_oracle.training.default_model.bank import BETWEEN_CLIPS, Bank
+from asr_oracle.training.default_model.clips import STEP, STEPS_AN_HOUR
 from asr_oracle.training.default_model.muon import Muon
-from asr_oracle.training.default_model.scenes import Scenes
 from asr_oracle.training.default_model.sequence_loss import PathCosts, SequenceLoss
-from asr_oracle.training.default_model.vocabulary import LEXICON
+from asr_oracle.training.default_model.surroundings import Player
+from asr_oracle.training.default_model.vocabulary import STUDENT_LEXICON, STUDENT_UNIT
 from asr_oracle.training.losses import Batch
 from asr_oracle.training.torch_network import LayerSpec, TorchNetwork, input_normalization
 from asr_oracle.training.trainer import Batches, FitResult, FitSettings, fit
 
 WIDTH = 80
-_LAST_WIDTH = 76  # leaves room in 64 KB for the card
+_LAST_WIDTH = 74  # leaves room in 64 KB for the card
 # Each block mixes time, channel by channel, and then channels. Eight steps ahead in all.
 _BLOCK_OFFSETS = (
     (-2, -1, 0, 1),
@@ -33,13 +32,16 @@ _BLOCK_OFFSETS = (
     (-12, -8, -4, -2, 0),
 )
 PRIOR_SCALE = 0.3
-_PATH_STEPS = 96
+_ROW_STEPS, _PATH_STEPS = 256, 128
+_UNITS = len(STUDENT_LEXICON.units)
 
 
 @dataclass(frozen=True)
 class StudentSettings:
     hours: float  # of scenes, in all
     epochs: int
+    rows: int  # of five seconds, in a batch
+    oracle_share: float
     sequence_weight: float
     learning_rate: float
     weight_decay: float
@@ -51,66 +53,79 @@ def layers() -> list[LayerSpec]:
         specs.append(LayerSpec(WIDTH, offsets, "linear", depthwise=True))
         specs.append(LayerSpec(WIDTH, batch_norm=True))
     specs[-1] = LayerSpec(_LAST_WIDTH, batch_norm=True)
-    return [*specs, LayerSpec(len(LEXICON.units), activation="linear")]
+    return [*specs, LayerSpec(_UNITS, activation="linear")]
 
 
-@contextmanager
-def _without_subnormals() -> Iterator[None]:
-    """Unlikely units have gradients near 1e-40, on which Intel's processors are very slow."""
-    torch.set_flush_denormal(True)
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(False)
+class Targets:
+    """The bank's labels in the student's units: for each step, a few and their shares."""
+
+    def __init__(self, bank: Bank, oracle_share: float, device: torch.device) -> None:
+        own = np.array([*STUDENT_UNIT, BETWEEN_CLIPS])
+        rivals = oracle_share * bank.rival_shares.astype(np.float32)
+        shares = np.c_[(bank.units != BETWEEN_CLIPS) - rivals.sum(1), rivals]
+        self.aligned = torch.tensor(own[bank.units], device=device)
+        self.units = torch.tensor(own[np.c_[bank.units.clip(0), bank.rivals]], device=device)
+        self.shares = torch.tensor(shares, dtype=torch.float32, device=device)
+
+    def cross_entropy(self, logs: Tensor, steps: Tensor) -> Tensor:
+        vectors = torch.zeros_like(logs).scatter_add_(-1, self.units[steps], self.shares[steps])
+        return -(vectors * logs).sum() / steps.numel()
 
 
-@_without_subnormals()
+@quick_arithmetic()
 def train_student(
-    scenes: Scenes,
+    bank: Bank,
+    player: Player,
     settings: StudentSettings,
     judge: Callable[[Model], Mapping[str, float]],
     seed: int,
     folder: Path | None = None,
 ) -> tuple[Model, FitResult]:
-    random = np.random.default_rng(seed)
-    features, rows = map(
-        np.concatenate, zip(*(scenes.draw(random) for _ in range(600)), strict=True)
-    )
-    counts = np.bincount(scenes.units[rows], minlength=len(LEXICON.units)) + 10
+    """On the device that holds the bank."""
+    device = bank.spectra.device
+    targets = Targets(bank, settings.oracle_share, device)
+    torch.manual_seed(seed)
+    features, steps = (each.cpu() for each in player(256, _ROW_STEPS, (0, 0)))
+    heard = targets.aligned.cpu()[steps].numpy()
+    counts = np.bincount(heard[heard != BETWEEN_CLIPS], minlength=_UNITS) + 10
     log_priors = np.log(counts / counts.sum()).astype(np.float32)
-    module = TorchNetwork(layers(), *input_normalization(features), step=STEP, seed=seed)
+    normalization = input_normalization(features.flatten(0, 1).numpy())
+    module = TorchNetwork(layers(), *normalization, step=STEP, seed=seed)
     context = module.to_network().context
-    count = max(1, round(settings.hours * 3600 * 50 / (settings.epochs * BATCH_STEPS)))
-    sequence_loss = SequenceLoss(LEXICON, PathCosts())
-    discount = torch.from_numpy(PRIOR_SCALE * log_priors)
+    epoch_rows = settings.hours * STEPS_AN_HOUR / settings.epochs / _ROW_STEPS
+    count = max(1, round(epoch_rows / settings.rows))
+    sequence_loss = SequenceLoss(STUDENT_LEXICON, PathCosts()).to(device)
+    discount = torch.tensor(PRIOR_SCALE * log_priors, device=device)
 
-    def batches(epoch: int) -> Iterator[Batch]:
-        return islice(endless_batches(scenes, context, np.random.default_rng([seed, epoch])), count)
+    def batches() -> Iterator[Batch]:
+        return (Batch(*player(settings.rows, _ROW_STEPS, context)) for _ in range(count))
 
     def loss(logits: Tensor, batch: Batch) -> Tensor:
-        (vectors, units), logs = batch.targets, logits[0].log_softmax(-1)
-        total = -(vectors.float() * logs).sum() / units.numel()
+        logs = logits.log_softmax(-1)
+        total = targets.cross_entropy(logs, batch.targets)
         if settings.sequence_weight:
-            # It is slow, so it gets half of the batch, and in short rows, as it loops over steps.
-            half = BATCH_STEPS // 2
-            scores = (logs[:half] - discount).unflatten(0, (-1, _PATH_STEPS))
-            paths = units[:half].view(-1, _PATH_STEPS)
+            scores = (logs - discount).view(-1, _PATH_STEPS, _UNITS)
+            paths = targets.aligned[batch.targets].view(-1, _PATH_STEPS)
             total = total + settings.sequence_weight * sequence_loss(scores, paths)
         return total
 
     def as_model(trained: TorchNetwork) -> Model:
-        return Model(trained.to_network(), log_priors, LEXICON)
+        return Model(trained.to_network(), log_priors, STUDENT_LEXICON)
+
+    def muon(trained: TorchNetwork) -> Muon:
+        dense = (each for each in trained.parameters() if each.ndim == 3)
+        return Muon(trained, dense, settings.learning_rate, settings.weight_decay)
 
     result = fit(
         module,
-        lambda epoch: Batches(count, batches(epoch)),
+        lambda _: Batches(count, batches()),
         loss,
         lambda trained: judge(as_model(trained)),
-        FitSettings(settings.epochs, settings.learning_rate, "linear", 60, seed=seed),
+        FitSettings(
+            settings.epochs, settings.learning_rate, "linear", 60, seed=seed, device=device.type
+        ),
         folder,
         description="student",
-        make_optimizer=lambda m: Muon(
-            m.parameters(), settings.learning_rate, settings.weight_decay
-        ),
+        make_optimizer=muon,
     )
     return as_model(module), result

@@ -1,25 +1,35 @@
 """The default model's units, and the pronunciation of any English word in them.
 
-Digits and the commonest parts of number words have phones of their own, such as `6S`. All else is
-spelt with CMUdict's phones, which also loop freely to absorb other speech.
+Digits and number words have phones of their own, such as `6S`. All else is spelt with CMUdict's
+phones, which also loop freely to absorb other speech.
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
+
+import numpy as np
 
 from asr_oracle.lexicon import SILENCE, Lexicon
 
-# Phones that spell a rare number word get two states. The rest only have to absorb.
-_SPELLING = "AE AH AW B D ER HH IH L N P R T TH Z"
-_ABSORBING = "AA AO AY CH DH EH EY F G IY JH K M NG OW S SH UH UW V W Y"
+_VOWELS = "AA AE AH AO AW AY EH ER EY IH IY OW UH UW"
+_CONSONANTS = "B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y Z"
+GENERAL_PHONES = tuple(sorted(f"{_VOWELS} {_CONSONANTS}".split()))
 _MERGED = {"ZH": ("SH",), "OY": ("AO", "IY")}
 
+# With the general phone that each of their states sounds like.
 _OWN_PHONES = {
-    **{"0Z": 2, "0I": 2, "0R": 2, "0O": 2, "oO": 4},
-    **{"1W": 2, "1A": 2, "1N": 2, "2T": 2, "2U": 3, "3TH": 2, "3R": 2, "3I": 2},
-    **{"4F": 2, "4O": 4, "5F": 2, "5A": 3, "5V": 1, "6S": 2, "6I": 2, "6K": 1, "6X": 2},
-    **{"7S": 2, "7E": 2, "7V": 1, "7N": 3, "8E": 3, "8T": 2, "9N": 2, "9A": 3, "9M": 2},
-    **{"ten": 4, "el": 2, "twelve": 5, "twen": 4, "thir": 3, "fif": 4, "ty": 3, "teen": 5},
+    "and": "AH N",
+    **{"0Z": "Z Z", "0I": "IH IH", "0R": "R R", "0O": "OW OW", "oO": "OW OW OW OW"},
+    **{"1W": "W W", "1A": "AH AH", "1N": "N N", "2T": "T T", "2U": "UW UW UW"},
+    **{"3TH": "TH TH", "3R": "R R", "3I": "IY IY", "4F": "F F", "4O": "AO AO R R"},
+    **{"5F": "F F", "5A": "AY AY AY", "5V": "V", "6S": "S S", "6I": "IH IH", "6K": "K"},
+    **{"6X": "S S", "7S": "S S", "7E": "EH EH", "7V": "V", "7N": "AH N N"},
+    **{"8E": "EY EY EY", "8T": "T T", "9N": "N N", "9A": "AY AY AY", "9M": "N N"},
+    **{"ten": "T EH EH N", "el": "IH L", "twelve": "T W EH L V", "twen": "T W EH N"},
+    **{"thir": "TH ER ER", "fif": "F F IH F", "ty": "T IY IY", "teen": "T T IY IY N"},
+    **{"hundred": "HH AH N D R AH D", "thousand": "TH AW AW Z AH N"},
+    **{"dou": "D AH", "tri": "T R IH", "ble": "B AH L"},
 }
 
 _WORDS = {
@@ -52,23 +62,41 @@ _WORDS = {
     "seventy": ["7S 7E 7V 7N ty"],
     "eighty": ["8E ty"],
     "ninety": ["9N 9A 9M ty"],
-    "hundred": ["HH AH N D R AH D"],
-    "thousand": ["TH AW Z AH N"],
-    "and": ["AH N", "AE N D"],
-    "double": ["D AH B L"],
-    "triple": ["T R IH P L"],
+    "hundred": ["hundred"],
+    "thousand": ["thousand"],
+    "and": ["and"],
+    "double": ["dou ble"],
+    "triple": ["tri ble"],
 }
 
 LEXICON = Lexicon(
     phones={
         SILENCE: 1,
-        **dict.fromkeys(_SPELLING.split(), 2),
-        **dict.fromkeys(_ABSORBING.split(), 1),
-        **_OWN_PHONES,
+        **dict.fromkeys(GENERAL_PHONES, 2),
+        **{phone: len(sounds.split()) for phone, sounds in _OWN_PHONES.items()},
     },
     words={word: tuple(tuple(way.split()) for way in ways) for word, ways in _WORDS.items()},
-    fillers=(*_SPELLING.split(), *_ABSORBING.split()),
+    fillers=(*GENERAL_PHONES, "and"),
 )
+# To absorb speech, one state a phone is enough, and the student has no room for more.
+STUDENT_LEXICON = replace(LEXICON, phones=LEXICON.phones | dict.fromkeys(GENERAL_PHONES, 1))
+STUDENT_UNIT = [
+    STUDENT_LEXICON.units_of((phone,))[-1 if phone in GENERAL_PHONES else state]
+    for phone, states in LEXICON.phones.items()
+    for state in range(states)
+]
+
+_SOUNDS = [
+    SILENCE,
+    *(phone for phone in GENERAL_PHONES for _ in range(2)),
+    *" ".join(_OWN_PHONES.values()).split(),
+]
+# 0 for silence, and from 1 the general phones.
+SOUND_OF_UNIT = [(SILENCE, *GENERAL_PHONES).index(sound) for sound in _SOUNDS]
+
+
+def is_number(units: np.ndarray) -> np.ndarray:
+    return units > LEXICON.units_of(LEXICON.fillers)[-1]
 
 
 @cache
