@@ -113,7 +113,9 @@ class Pool:
         self, engine: str, table: str, source: str, prompt: Callable[[Random], str]
     ) -> list[Clip]:
         def speak() -> list[Clip]:
-            return [replace(c, source=source) for c in synthesize(engine, count, prompt, self._seed)]
+            return [
+                replace(c, source=source) for c in synthesize(engine, count, prompt, self._seed)
+            ]
 
         count = self._run.config[table][engine]
         return self._clips(source, speak) if count else []

@@ -14,7 +14,15 @@ from asr_oracle.recipes.default_model import judging, speech
 from asr_oracle.recipes.default_model.pool import Pool
 from asr_oracle.recipes.default_model.sounds import make_crowds, make_sounds, vary_noise
 from asr_oracle.recipes.engine import Config, Run
-from asr_oracle.training.default_model.bank import REVOICED, Bank, Take, first_take, make_bank, revoiced_take, second_take
+from asr_oracle.training.default_model.bank import (
+    REVOICED,
+    Bank,
+    Take,
+    first_take,
+    make_bank,
+    revoiced_take,
+    second_take,
+)
 from asr_oracle.training.default_model.clips import STEPS_AN_HOUR, Clip, read_arrays, write_arrays
 from asr_oracle.training.default_model.labels import Labelled
 from asr_oracle.training.default_model.revoicing import RevoicingSettings, revoice

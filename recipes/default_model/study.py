@@ -1,6 +1,5 @@
 """What each part adds: short runs that each lack one, judged on dev and on held-out speech."""
 
-from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
 from fnmatch import fnmatch
@@ -11,27 +10,31 @@ from asr_oracle.recipes.default_model import judging
 from asr_oracle.recipes.default_model.figures import comparison, summary
 from asr_oracle.recipes.default_model.school import School
 from asr_oracle.recipes.default_model.speech import OTHER
+from asr_oracle.recipes.default_model.synthesis import ENGINES
 from asr_oracle.recipes.default_model.tuning import Tuner
 from asr_oracle.recipes.engine import Config
-from asr_oracle.training.default_model.clips import Clip
 
 COMPLETE = "study-complete"
 _SWITCHED_OFF = {
     "oracle": ["student.oracle"],
-    "sequence_loss": ["student.sequence_weight"],
     "joined": ["joined.*"],
-    **{engine: [f"*.{engine}*"] for engine in ("piper", "flite", "espeak", "revoiced")},
+    "synthetic": [f"*.{engine}*" for engine in ENGINES],
+    **{engine: [f"*.{engine}*"] for engine in ENGINES},
     "other_speech": ["whole.*-other", "whole.arabic-digits"],
     "no_speech": ["whole.noise", "whole.music"],
-    **{part: [f"surroundings.{part}"] for part in ("child", "accent", "room", "noise", "telephone")},
+    "new_throats": ["surroundings.child", "surroundings.accent"],
+    **{part: [f"surroundings.{part}"] for part in ("room", "noise", "telephone")},
 }
 
 
 def without(part: str | None, config: Config) -> Config:
-    """The settings of a short run that lacks this part."""
+    """The settings of a short run that lacks this part.
+
+    All lack the revoiced speech, which would bring back every source and the oracle's labels.
+    """
     changed = deepcopy(config)
     changed["student"] |= {"hours": config["study"]["hours"], "epochs": 1}
-    for pattern in _SWITCHED_OFF[part] if part else ():
+    for pattern in ["*.revoiced", *(_SWITCHED_OFF[part] if part else ())]:
         for name in ("student", "whole", "joined", "surroundings"):
             table = changed[name]
             table |= {key: 0 for key in table if fnmatch(f"{name}.{key}", pattern)}

@@ -37,7 +37,7 @@ _CANDIDATES = {
     "word_penalty": (5, 8, 12),
     "filler_penalty": (1, 2.5, 4),
     "switch_penalty": (28, 34, 40),
-    "paused_switch_penalty": (10, 16),
+    "paused_switch_penalty": (10, 16, 22),
     "number_word_penalty": (0, 2),
 }
 _DISCOUNTS = [eighths / 8 for eighths in range(-8, 33)]  # nats a step

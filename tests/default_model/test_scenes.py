@@ -10,7 +10,11 @@ from asr_oracle.training.default_model.labels import Labelled, digit_spans
 from asr_oracle.training.default_model.scenes import Scenes
 from asr_oracle.training.default_model.student import Targets
 from asr_oracle.training.default_model.surroundings import Player, Surroundings
-from asr_oracle.training.default_model.vocabulary import LEXICON, STUDENT_LEXICON, sounds_like_a_number
+from asr_oracle.training.default_model.vocabulary import (
+    LEXICON,
+    STUDENT_LEXICON,
+    sounds_like_a_number,
+)
 
 
 def path_of(*words):

@@ -15,7 +15,7 @@ from asr_oracle.training.default_model.codec import through_gsm
 from asr_oracle.training.default_model.labels import Labelled
 from asr_oracle.training.default_model.spectra import BINS, SILENT, log_spectra, variance_of
 
-BETWEEN_CLIPS = -1  # in place of a unit: nothing is scored here, and every path starts anew
+BETWEEN_CLIPS = -1  # in place of a unit: nothing is scored here
 # The table opens with three runs of empty steps, which start here.
 LONGEST_GAP = 48
 BEFORE, AFTER, PAUSE = (LONGEST_GAP * run for run in range(3))

@@ -13,7 +13,7 @@ from asr_oracle.training.default_model.aligner import align
 from asr_oracle.training.default_model.clips import Clip
 from asr_oracle.training.default_model.labels import Labelled
 from asr_oracle.training.default_model.student import PRIOR_SCALE
-from asr_oracle.training.default_model.vocabulary import LEXICON
+from asr_oracle.training.default_model.vocabulary import LEXICON, is_number
 from asr_oracle.training.losses import Batch, Loss
 from asr_oracle.training.torch_network import LayerSpec, TorchNetwork, input_normalization
 from asr_oracle.training.trainer import Batches, FitSettings, fit
@@ -21,7 +21,6 @@ from asr_oracle.training.trainer import Batches, FitSettings, fit
 _CONTEXT = 3
 _ROW_STEPS = 40
 _ROWS = 48
-_FILLERS = LEXICON.units_of(LEXICON.fillers)
 
 
 def _module(mean: np.ndarray, scale: np.ndarray, seed: int = 0) -> TorchNetwork:
@@ -89,11 +88,11 @@ def label(
 
     A clip with no English transcript is other speech, so the oracle only says which sounds it has.
     """
-    is_number, labelled = np.arange(len(LEXICON.units)) > _FILLERS[-1], []
+    of_numbers, labelled = is_number(np.arange(len(LEXICON.units))), []
     for clip, features in zip(clips, encoded, strict=True):
         logs = oracle_scores(head, features)
         if clip.words is None:
-            logs = head.log_outputs(logs - 30 * is_number.astype(np.float32))
+            logs = head.log_outputs(logs - 30 * of_numbers.astype(np.float32))
             units = logs.argmax(1)
         else:
             units = align(clip, logs - PRIOR_SCALE * log_priors)

@@ -13,7 +13,6 @@ from asr_oracle.training.default_model.arithmetic import quick_arithmetic
 from asr_oracle.training.default_model.bank import BETWEEN_CLIPS, Bank
 from asr_oracle.training.default_model.clips import STEP, STEPS_AN_HOUR
 from asr_oracle.training.default_model.muon import Muon
-from asr_oracle.training.default_model.sequence_loss import PathCosts, SequenceLoss
 from asr_oracle.training.default_model.surroundings import Player
 from asr_oracle.training.default_model.vocabulary import STUDENT_LEXICON, STUDENT_UNIT
 from asr_oracle.training.losses import Batch
@@ -32,7 +31,7 @@ _BLOCK_OFFSETS = (
     (-12, -8, -4, -2, 0),
 )
 PRIOR_SCALE = 0.3
-_ROW_STEPS, _PATH_STEPS = 256, 128
+_ROW_STEPS = 256
 _UNITS = len(STUDENT_LEXICON.units)
 
 
@@ -42,7 +41,6 @@ class StudentSettings:
     epochs: int
     rows: int  # of five seconds, in a batch
     oracle_share: float
-    sequence_weight: float
     learning_rate: float
     weight_decay: float
 
@@ -60,10 +58,9 @@ class Targets:
     """The bank's labels in the student's units: for each step, a few and their shares."""
 
     def __init__(self, bank: Bank, oracle_share: float, device: torch.device) -> None:
-        own = np.array([*STUDENT_UNIT, BETWEEN_CLIPS])
+        own = np.array(STUDENT_UNIT)
         rivals = oracle_share * bank.rival_shares.astype(np.float32)
         shares = np.c_[(bank.units != BETWEEN_CLIPS) - rivals.sum(1), rivals]
-        self.aligned = torch.tensor(own[bank.units], device=device)
         self.units = torch.tensor(own[np.c_[bank.units.clip(0), bank.rivals]], device=device)
         self.shares = torch.tensor(shares, dtype=torch.float32, device=device)
 
@@ -86,28 +83,22 @@ def train_student(
     targets = Targets(bank, settings.oracle_share, device)
     torch.manual_seed(seed)
     features, steps = (each.cpu() for each in player(256, _ROW_STEPS, (0, 0)))
-    heard = targets.aligned.cpu()[steps].numpy()
-    counts = np.bincount(heard[heard != BETWEEN_CLIPS], minlength=_UNITS) + 10
+    heard = bank.units[steps.numpy()]
+    counts = (
+        np.bincount(np.take(STUDENT_UNIT, heard[heard != BETWEEN_CLIPS]), minlength=_UNITS) + 10
+    )
     log_priors = np.log(counts / counts.sum()).astype(np.float32)
     normalization = input_normalization(features.flatten(0, 1).numpy())
     module = TorchNetwork(layers(), *normalization, step=STEP, seed=seed)
     context = module.to_network().context
     epoch_rows = settings.hours * STEPS_AN_HOUR / settings.epochs / _ROW_STEPS
     count = max(1, round(epoch_rows / settings.rows))
-    sequence_loss = SequenceLoss(STUDENT_LEXICON, PathCosts()).to(device)
-    discount = torch.tensor(PRIOR_SCALE * log_priors, device=device)
 
     def batches() -> Iterator[Batch]:
         return (Batch(*player(settings.rows, _ROW_STEPS, context)) for _ in range(count))
 
     def loss(logits: Tensor, batch: Batch) -> Tensor:
-        logs = logits.log_softmax(-1)
-        total = targets.cross_entropy(logs, batch.targets)
-        if settings.sequence_weight:
-            scores = (logs - discount).view(-1, _PATH_STEPS, _UNITS)
-            paths = targets.aligned[batch.targets].view(-1, _PATH_STEPS)
-            total = total + settings.sequence_weight * sequence_loss(scores, paths)
-        return total
+        return targets.cross_entropy(logits.log_softmax(-1), batch.targets)
 
     def as_model(trained: TorchNetwork) -> Model:
         return Model(trained.to_network(), log_priors, STUDENT_LEXICON)

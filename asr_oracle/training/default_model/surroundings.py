@@ -85,7 +85,9 @@ class Player(nn.Module):
     def forward(self, rows: int, steps: int, context: tuple[int, int]) -> tuple[Tensor, Tensor]:
         """Features with `context` frames on either side, and the bank's step for each step."""
         length = STEP * (steps - 1) + 1 + context[1]
-        pace = self._spread(rows, 1, 0.15) - 0.02 + self._wander(rows, length, 12, 0.2 * self._accent)
+        pace = (
+            self._spread(rows, 1, 0.15) - 0.02 + self._wander(rows, length, 12, 0.2 * self._accent)
+        )
         start = self.starts[(self._share(rows)[:, 0] * (len(self.starts) - 1)).long()]
         at = (start[:, None] + (pace.exp().cumsum(1) - 0.5).long()) % len(self.frames)
         frames, labelled = self.frames[at], self.steps[at]

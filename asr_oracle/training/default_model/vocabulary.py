@@ -81,7 +81,7 @@ LEXICON = Lexicon(
 # To absorb speech, one state a phone is enough, and the student has no room for more.
 STUDENT_LEXICON = replace(LEXICON, phones=LEXICON.phones | dict.fromkeys(GENERAL_PHONES, 1))
 STUDENT_UNIT = [
-    STUDENT_LEXICON.units_of((phone,))[-1 if phone in GENERAL_PHONES else state]
+    STUDENT_LEXICON.units_of((phone,))[0 if phone in GENERAL_PHONES else state]
     for phone, states in LEXICON.phones.items()
     for state in range(states)
 ]

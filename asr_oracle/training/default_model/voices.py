@@ -79,7 +79,7 @@ class Voices(nn.Module):
 
     @torch.no_grad()
     def say(self, units: Tensor, speakers: Tensor, guidance: float) -> Tensor:
-        """(rows, steps) of each -> (rows, frames, bins). Guidance makes the sounds more distinct."""
+        """(rows, steps) of each -> (rows, frames, bins). Guidance sharpens the sounds."""
         speech = torch.randn(*units.shape, STEP * BINS, device=units.device)
         draw = torch.rand_like(speech[:, :1, :1])
         for done in range(_ROUNDS):
@@ -98,4 +98,4 @@ def noisy_speech(spectra: Tensor, units: Tensor, speakers: Tensor) -> Batch:
     noise, time = torch.randn_like(speech), torch.rand_like(speech[:, :1, :1]) ** 1.3
     draw = torch.rand_like(time)
     draft = Draft(noise.lerp(speech, time), time, units, speakers, draw > 0.1, draw > 0.55)
-    return Batch(draft, speech - noise)  # type: ignore[arg-type]
+    return Batch(draft, speech - noise)
