@@ -14,6 +14,7 @@ from asr_oracle.recipes.default_model.pool import Pool
 from asr_oracle.recipes.default_model.prompts import make_number
 from asr_oracle.recipes.default_model.reference import reference_digits
 from asr_oracle.recipes.default_model.school import School
+from asr_oracle.recipes.default_model.sources import check_sources
 from asr_oracle.recipes.default_model.study import run_study
 from asr_oracle.recipes.default_model.synthesis import synthesize
 from asr_oracle.recipes.default_model.tables import results_markdown
@@ -30,6 +31,7 @@ from asr_oracle.transcript import Transcript
 def build(run: Run) -> None:
     train, dev, test = splits = [speech.read_sources(run.corpus, each) for each in SPLITS]
     speech.refuse_shared_speakers(train, dev, test)
+    check_sources(run.config, train)
     train_digest, dev_digest, test_digest = (
         run.record_inputs(f"the {name} speech", speech.fingerprint(sources))
         for name, sources in zip(SPLITS, splits, strict=True)

@@ -1,6 +1,7 @@
 """What the model's file says of its origin. Every byte here is one less for the weights."""
 
 from asr_oracle.recipes.default_model.pool import NO_ENCODER
+from asr_oracle.recipes.default_model.sources import engines_of
 from asr_oracle.recipes.engine import Config
 from asr_oracle.recipes.open_digits.publishers import ARABIC, ENGLISH
 
@@ -12,7 +13,7 @@ def make_card(config: Config) -> dict[str, object]:
     oracle = (
         "a network on MFCCs" if encoder == NO_ENCODER else f"a head on the encoder of {encoder}"
     )
-    voices = [engine for engine, count in config["prompts"].items() if count]
+    voices = engines_of(config)
     return {
         "description": "English digits and numbers, made by the recipe default-model",
         "data": f"open speech, not TIDIGITS; synthetic voices: {', '.join(voices) or 'none'}",

@@ -3,6 +3,7 @@
 from collections.abc import Container, Sequence
 from dataclasses import fields
 from functools import cached_property, lru_cache
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +14,9 @@ from asr_oracle.progress import progress
 from asr_oracle.recipes.default_model import judging, speech
 from asr_oracle.recipes.default_model.pool import Pool
 from asr_oracle.recipes.default_model.sounds import make_crowds, make_sounds, vary_noise
+from asr_oracle.recipes.default_model.sources import is_revoiced
 from asr_oracle.recipes.engine import Config, Run
 from asr_oracle.training.default_model.bank import (
-    REVOICED,
     Bank,
     Take,
     first_take,
@@ -62,19 +63,21 @@ class School:
     @cached_property
     def _revoiced(self) -> list[Take]:
         def say(folder: Path) -> Sequence[str]:
-            takes = [first_take(e) for e in self._pool.by_oracle if e.clip not in self.held_out]
+            speaking = self._pool.labelled(by_oracle)
+            takes = [first_take(each) for each in speaking if each.clip not in self.held_out]
             settings = RevoicingSettings(**self._run.config["voices"])
             speakers, *arrays = revoice(takes, settings, self._seed, self._device, folder)
             for name, each in zip(_REVOICED_FILES, arrays, strict=True):
                 write_arrays(each, folder / name)
             return speakers
 
-        speakers = self._run.step("voices", say, ["voices", self._origin])
+        by_oracle = self._run.config["student"]["oracle"]
+        speakers = self._run.step("voices", say, ["voices", self._origin, by_oracle])
         arrays = (read_arrays(self._run.step_folder("voices") / name) for name in _REVOICED_FILES)
         return [revoiced_take(*each) for each in zip(speakers, *arrays, strict=True)]
 
     def _make_takes(self, by_oracle: bool, telephone: float) -> dict[Clip, tuple[Take, Take]]:
-        speaking = self._pool.by_oracle if by_oracle else self._pool.by_aligner
+        speaking = self._pool.labelled(by_oracle)
         silent = [Labelled(clip, np.zeros(clip.steps, np.int64)) for clip in self._not_speech]
         random = np.random.default_rng(self._seed)
         return {
@@ -83,8 +86,7 @@ class School:
         }
 
     def _bank(self, config: Config, unheard: Container[Clip]) -> Bank:
-        is_revoiced = config["whole"][REVOICED] or config["joined"][REVOICED]
-        revoiced = self._revoiced if is_revoiced else []
+        revoiced = self._revoiced if is_revoiced(config) else []
         takes = self._takes(config["student"]["oracle"], config["surroundings"]["telephone"])
         heard = [take for clip, both in takes.items() if clip not in unheard for take in both]
         return make_bank(heard + revoiced, self._device)
@@ -102,7 +104,7 @@ class School:
             wanted = {each.name: config["student"][each.name] for each in fields(StudentSettings)}
             settings = StudentSettings(**wanted)
             bank = self._bank(config, () if hears_all else self.held_out)
-            steps = round(min(settings.hours, _MOST_SCRIPT_HOURS) * STEPS_AN_HOUR)
+            steps = ceil(min(settings.hours, _MOST_SCRIPT_HOURS) * STEPS_AN_HOUR)
             script = Scenes(bank, config["whole"], config["joined"]).script(steps, self._seed)
             surroundings = Surroundings(**config["surroundings"])
             player = Player(bank, script, self._noises, surroundings).to(self._device)

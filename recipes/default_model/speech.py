@@ -1,5 +1,6 @@
 """The real speech and noise of the recipe, from manifests named SOURCE-SPLIT.jsonl."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -9,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from asr_oracle.corpus import iter_clips, read_utterances
-from asr_oracle.errors import AsrOracleError
+from asr_oracle.errors import AsrOracleError, AsrOracleWarning
 from asr_oracle.evaluation.noise import add_noise
 from asr_oracle.features import SAMPLE_RATE
 from asr_oracle.progress import progress
@@ -93,6 +94,10 @@ def held_out(recordings: Sequence[Clip], speaker: str, word: str) -> dict[Clip, 
             trials[clip] = NEW_SPEAKER
         elif " ".join((clip.source, *(clip.words or ()))) == word:
             trials[clip] = NEW_WORD
+    for trial, name in ((NEW_SPEAKER, speaker), (NEW_WORD, word)):
+        if name and trial not in trials.values():
+            message = f'no training clip has the {trial} "{name}"'
+            warnings.warn(message, AsrOracleWarning, stacklevel=2)
     return trials
 
 

@@ -101,7 +101,7 @@ def check_engine(engine: str) -> None:
     elif not shutil.which(program := _PROGRAMS[engine]):
         raise AsrOracleError(
             f"{program} is not installed, and this recipe speaks with it; "
-            f"install it, or do without: --set prompts.{engine}=0"
+            f"install it, or do without: --set prompts.{engine}=0 --set sentences.{engine}=0"
         )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from asr_oracle.recipes.default_model.figures import POOLED
 from asr_oracle.recipes.default_model.speech import is_digit_set
-from asr_oracle.recipes.default_model.study import COMPLETE
+from asr_oracle.recipes.default_model.study import PLAIN
 from asr_oracle.recipes.speech.tables import markdown_table
 
 Figures = Mapping[str, Any]
@@ -21,7 +21,7 @@ def results_markdown(models: Mapping[str, Figures], comparisons: Sequence[Figure
         f"Of {sure['sure']} strings with a confidence of {sure['threshold']} or more, "
         f"{sure['sure_and_right']} are right. In all, {sure['right']} are right.",
     ]
-    if COMPLETE in models:
+    if PLAIN in models:
         parts += ["## What each part adds, on dev", _study(models, comparisons)]
     return "\n\n".join(parts) + "\n"
 
@@ -78,11 +78,9 @@ def _false_alarms(kinds: Mapping[str, Figures]) -> str:
 
 
 def _study(models: Mapping[str, Figures], comparisons: Sequence[Figures]) -> str:
-    p_values = {
-        each["b"]: f"{each['p_value']:.1g}" for each in comparisons if each["a"] == COMPLETE
-    }
-    sets = [name for name in _sets(models[COMPLETE]) if not is_digit_set(name)]
-    kinds = list(models[COMPLETE]["false_alarms"])
+    p_values = {each["b"]: f"{each['p_value']:.1g}" for each in comparisons if each["a"] == PLAIN}
+    sets = [name for name in _sets(models[PLAIN]) if not is_digit_set(name)]
+    kinds = list(models[PLAIN]["false_alarms"])
     return markdown_table(
         ("student", *sets, *(f"false alarms: {kind}" for kind in kinds), "p"),
         (
@@ -92,6 +90,6 @@ def _study(models: Mapping[str, Figures], comparisons: Sequence[Figures]) -> str
                 *(_share_with_digits(models[name]["false_alarms"][kind]) for kind in kinds),
                 p_values.get(name, ""),
             )
-            for name in (COMPLETE, *p_values)
+            for name in (PLAIN, *p_values)
         ),
     )

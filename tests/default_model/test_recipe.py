@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 import pytest
 import soundfile
+import torch
 
 import asr_oracle
 from asr_oracle.cli import main
@@ -24,7 +25,13 @@ SMALL = [
     *("prompts.piper=0", "prompts.flite=0", "prompts.espeak=6", "whole.an4-digits=20"),
     *("sentences.piper=0", "sentences.flite=0", "sentences.espeak=2", "student.rows=4"),
     *("voices.width=16", "voices.training_hours=0.01", "voices.rows=4", "voices.hours=0.005"),
-    *("tuning.prompts=2", "study.hours=0.02", "study.without=oracle", "held_out.speaker=train-0"),
+    *(
+        "tuning.prompts=2",
+        "study.hours=0.02",
+        "study.without=oracle",
+        "held_out.speaker=train-0",
+        "held_out.word=",
+    ),
 ]
 
 
@@ -49,8 +56,8 @@ def corpus(tmp_path_factory):
     return folder
 
 
-def recipe(corpus, out):
-    settings = [part for each in SMALL for part in ("--set", each)]
+def recipe(corpus, out, *more):
+    settings = [part for each in (*SMALL, *more) for part in ("--set", each)]
     return main(["recipe", "default-model", str(corpus), "--out", str(out), *settings])
 
 
@@ -60,10 +67,16 @@ def test_it_makes_a_64_kb_model_and_its_scores_and_resumes(corpus, tmp_path, cap
     path, results = tmp_path / "default.safetensors", (tmp_path / "results.json").read_text()
     models, made = json.loads(results)["models"], path.read_bytes()
     assert len(made) <= 65_536
-    assert list(models) == ["default", "oracle", "study-complete", "study-without-oracle"]
+    assert list(models) == [
+        "default",
+        "oracle",
+        "study-plain",
+        "study-with-revoiced",
+        "study-without-oracle",
+    ]
     tested = (corpus / "an4-digits-test.jsonl").read_text().splitlines()
     assert models["default"]["utterances"] == len(tested)
-    assert "held-out speaker" in models["study-complete"]["sets"]
+    assert "held-out speaker" in models["study-plain"]["sets"]
     assert "without oracle" in capsys.readouterr().out
     history = json.loads((tmp_path / "steps/student/done.json").read_text())["result"]
     assert history[1]["loss"] < history[0]["loss"]
@@ -82,6 +95,22 @@ def test_a_test_speaker_in_the_training_data_is_refused(corpus, tmp_path, capsys
     assert recipe(copy, tmp_path / "out") == 1
     assert "both trained on and held out" in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+def test_a_corpus_that_the_weights_do_not_name_is_refused_at_once(corpus, tmp_path, capsys):
+    copy = shutil.copytree(corpus, tmp_path / "speech")
+    for path in copy.glob("an4-*"):
+        path.rename(copy / path.name.replace("an4", "mine"))
+    assert recipe(copy, tmp_path / "out") == 2
+    assert "no weight to any of the corpus's sources (mine-digits" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_it_trains_on_a_gpu(corpus, tmp_path):
+    assert recipe(corpus, tmp_path, "device=cuda") == 0
+    history = json.loads((tmp_path / "steps/student/done.json").read_text())["result"]
+    assert history[1]["loss"] < history[0]["loss"]
 
 
 def test_a_folder_without_manifests_is_refused(tmp_path, capsys):

@@ -39,7 +39,7 @@ class Surroundings:
     noise: float
     telephone: float  # mostly in the bank's second takes
     lowest_snr_db: float
-    accent: float  # how far the formants and the pace stray; 0 for not at all
+    accent: float  # how far single formants stray, and the pace within a scene
 
 
 class Player(nn.Module):
@@ -145,7 +145,7 @@ class Player(nn.Module):
         return torch.cat([_together(bands[:rows], echoes), bands[rows:]])
 
     def _in_noise(self, bands: Tensor, is_scene: Tensor) -> Tensor:
-        """Loud or faint, recorded or steady; or now and then none at all."""
+        """Loud or faint, recorded or steady, and mostly coloured."""
         rows, length, count = bands.shape
         times = torch.arange(length, device=bands.device)
 
