@@ -117,7 +117,8 @@ class School:
         return read_model(self._run.step_folder(step) / "student.safetensors")
 
     def _judge(self, model: Model) -> dict[str, float]:
+        """Dev errors, to watch. The last epoch is kept, as so few would pick one by chance."""
         outcomes = judging.hear(judging.untuned(model), judging.fair(self.dev))
         groups = judging.by_source(outcomes).items()
         errors = {source: float(judging.mistakes(group)) for source, group in groups}
-        return {"score": -sum(errors.values()), **errors}
+        return {"score": 0, "errors": sum(errors.values()), **errors}

@@ -24,21 +24,20 @@ from asr_oracle.scoring import score_words
 from asr_oracle.training.calibration import calibrate_confidence, decoder_of, most_patient
 from asr_oracle.training.default_model.clips import Clip
 
-# The opening penalty is not tuned: it is for clipped words and unheard ones, which dev lacks.
+# Dev has too little other speech to tune the last three, and no clipped or unheard words. They were
+# chosen on speakers and words that a student was trained without.
 _START = replace(
     judging.UNTUNED,
     word_penalty=8,
     filler_penalty=2.5,
-    switch_penalty=34,
-    paused_switch_penalty=10,
+    switch_penalty=28,
+    paused_switch_penalty=22,
     opening_penalty=18,
 )
 _CANDIDATES = {
     "word_penalty": (5, 8, 12),
     "filler_penalty": (1, 2.5, 4),
-    "switch_penalty": (28, 34, 40),
-    "paused_switch_penalty": (10, 16, 22),
-    "number_word_penalty": (0, 2),
+    "number_word_penalty": (0, 2, 6),
 }
 _DISCOUNTS = [eighths / 8 for eighths in range(-8, 33)]  # nats a step
 # An error on synthetic speech, or on a changed copy of a clip, counts for less.
