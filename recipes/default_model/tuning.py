@@ -39,6 +39,7 @@ _CANDIDATES = {
     "filler_penalty": (1, 2.5, 4),
     "number_word_penalty": (0, 2, 6),
 }
+_SILENCE_BONUS = 1.0  # nats a step: it halves false digits in dev's noise and music, and loses none
 _DISCOUNTS = [eighths / 8 for eighths in range(-8, 33)]  # nats a step
 # An error on synthetic speech, or on a changed copy of a clip, counts for less.
 _WEIGHTS = dict.fromkeys(
@@ -48,7 +49,10 @@ _WEIGHTS = dict.fromkeys(
 
 class Tuner:
     def __init__(self, student: Model, dev: Sequence[Clip], false_alarms: float) -> None:
-        self._student, self._false_alarms = judging.untuned(student), false_alarms
+        log_priors = student.log_priors.copy()
+        log_priors[0] -= _SILENCE_BONUS / _START.prior_scale
+        self._student = judging.untuned(replace(student, log_priors=log_priors))
+        self._false_alarms = false_alarms
         lexicon, acoustics = student.lexicon, Acoustics(self._student)
         self._is_general = np.zeros(len(lexicon.units), np.float32)
         self._is_general[lexicon.units_of(lexicon.fillers)] = 1
