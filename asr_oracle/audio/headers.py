@@ -14,6 +14,7 @@ CUT_SHORT = "the recording is cut short"
 DAMAGED = "the recording is damaged or cut short"
 _MOST_CHUNKS = 1000
 _PCM, _MPEG, _EXTENSIBLE = 1, (0x50, 0x55), 0xFFFE
+_ID3_HAS_FOOTER = 0x10
 _LARGEST_OGG_PAGE = 65_307
 _OGG_STREAM_START = b"OggS\x00\x02"
 _OGG_SEARCHED_BYTES = 4 << 20
@@ -103,12 +104,19 @@ def caf_is_cut(file: BinaryIO) -> bool:
     return position > end
 
 
+def skip_id3_tag(file: BinaryIO) -> int:
+    """Go to the first byte behind the tag that may open the file, and return its place."""
+    file.seek(0)
+    tag = re.match(rb"ID3..(.)(....)", file.read(10), re.DOTALL)
+    if not tag:
+        return file.seek(0)
+    size = sum(byte << 7 * at for at, byte in enumerate(reversed(tag[2])))
+    return file.seek(size + (20 if ord(tag[1]) & _ID3_HAS_FOOTER else 10))
+
+
 def mp3_states_length(file: BinaryIO) -> bool:
     """Whether the first frame counts the others. Without it, a length is only an estimate."""
-    file.seek(0)
-    tag = file.read(10)
-    if tag.startswith(b"ID3"):
-        file.seek(10 + sum(byte << 7 * at for at, byte in enumerate(reversed(tag[6:]))))
+    skip_id3_tag(file)
     return re.search(rb"Xing|Info|VBRI", file.read(64)) is not None
 
 

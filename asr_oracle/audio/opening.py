@@ -35,7 +35,7 @@ def open_audio(path: str | Path, raw_rate: int | None = None) -> Iterator[Record
         try:
             file = stack.enter_context(_open_bytes(path))
             if stat.S_ISREG(os.fstat(file.fileno()).st_mode) and file.tell() == 0:
-                recording = _open_file(name, file, raw_rate)
+                recording = _open_file(name, file, raw_rate, stack)
             else:
                 recording = _open_pipe(name, file, raw_rate, stack)
         except FileNotFoundError as error:
@@ -73,7 +73,14 @@ def _open_bytes(path: str | Path) -> BufferedReader:
     return open(sys.stdin.fileno(), "rb", closefd=False)
 
 
-def _open_file(name: str, file: BufferedReader, raw_rate: int | None) -> Recording:
+def _open_file(
+    name: str, file: BufferedReader, raw_rate: int | None, stack: ExitStack
+) -> Recording:
+    if start := headers.skip_id3_tag(file):  # some taggers put one in front of any format
+        if identify(file.read(SIGNATURE_BYTES)) not in (None, "MP3"):
+            file.seek(start)
+            return _open_pipe(name, file, None, stack)
+        file.seek(0)
     head = file.read(1024)
     file.seek(0)
     kind = identify(head)
@@ -158,4 +165,4 @@ def _open_pipe(
             return RawRecording(name, pipe, header.sample_rate, header.channels, header.data_bytes)
     shutil.copyfileobj(pipe, copy)
     copy.seek(0)
-    return _open_file(name, cast(BufferedReader, copy), None)
+    return _open_file(name, cast(BufferedReader, copy), None, stack)

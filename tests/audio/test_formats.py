@@ -78,6 +78,18 @@ def test_every_format_is_read_by_content_from_a_file_and_a_pipe(write, sweep, tm
     assert np.array_equal(through_a_pipe(path.read_bytes(), tmp_path), heard)
 
 
+@pytest.mark.parametrize(
+    "kind", ["WAV PCM_16", "WAV ULAW", "FLAC PCM_16", "AIFF PCM_16", "OGG VORBIS", "ipod aac"]
+)
+@pytest.mark.parametrize(("flags", "footer"), [(b"\0", b""), (b"\x10", b"3DI\4\0\x10\0\0\2\1")])
+def test_an_id3_tag_in_front_of_any_format_changes_nothing(write, tmp_path, kind, flags, footer):
+    whole, part = read_audio(path := write(kind)), read_audio(path, start=1, end=2)
+    path.write_bytes(b"ID3\4\0" + flags + b"\0\0\2\1" + bytes(257) + footer + path.read_bytes())
+    assert np.array_equal(read_audio(path), whole)
+    assert np.array_equal(read_audio(path, start=1, end=2), part)
+    assert np.array_equal(through_a_pipe(path.read_bytes(), tmp_path), whole)
+
+
 @pytest.mark.parametrize("subtype", ["PCM_16", "PCM_U8", "PCM_24", "FLOAT", "ULAW", "ALAW"])
 @pytest.mark.parametrize("size", [0, 0xFFFFFFFF, 0x7FFFFFFF, 0x7FFFF000, 0x80000000])
 def test_a_wav_with_the_size_that_a_pipe_leaves_is_read_to_its_end(
