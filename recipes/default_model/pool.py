@@ -143,9 +143,12 @@ class Pool:
         starts = progress(range(0, len(clips), _ENCODED_TOGETHER), description="encoding")
         return [each for start in starts for each in part(start)]
 
-    @property
-    def _encoded(self) -> list[np.ndarray]:
+    def _read_encoded(self) -> list[np.ndarray]:
+        """Gigabytes: not kept, and read only once the earlier steps have let theirs go."""
         return self.encode("pool", self.clips)
+
+    def _label(self, head: Network) -> list[Labelled]:
+        return oracle.label(self.clips, self._read_encoded(), head, self.priors)
 
     @cached_property
     def _encoder(self) -> WhisperEncoder:
@@ -153,7 +156,8 @@ class Pool:
 
     def _head(self, step: str, alignments: Callable[[], list[np.ndarray]], epochs: int) -> Network:
         def train(path: Path) -> None:
-            head = oracle.train_head(self._encoded, alignments(), epochs, self._seed, path.parent)
+            units = alignments()
+            head = oracle.train_head(self._read_encoded(), units, epochs, self._seed, path.parent)
             oracle.write_head(head, path)
 
         return oracle.read_head(self._kept(step, train))
@@ -163,8 +167,7 @@ class Pool:
         """Trained twice: first on the aligner's labels, then on its own realignment."""
 
         def realigned() -> list[np.ndarray]:
-            first = self._head("first-oracle", lambda: self.alignments, 1)
-            labelled = oracle.label(self.clips, self._encoded, first, self.priors)
+            labelled = self._label(self._head("first-oracle", lambda: self.alignments, 1))
             most = self._settings["most_doubt"]
             return [e.units if e.clip.words and e.doubt < most else UNALIGNED for e in labelled]
 
@@ -187,7 +190,7 @@ class Pool:
         """Without the clips in which it cannot hear what their transcript says."""
 
         def label(folder: Path) -> None:
-            labelled = oracle.label(self.clips, self._encoded, self.head, self.priors)
+            labelled = self._label(self.head)
             write_arrays([each.units for each in labelled], folder / "units.safetensors")
             vectors = [each.vectors for each in labelled if each.vectors is not None]
             write_arrays(vectors, folder / "vectors.safetensors")
