@@ -11,12 +11,10 @@ from asr_oracle.recipes.default_model import judging, speech
 from asr_oracle.recipes.default_model.card import make_card
 from asr_oracle.recipes.default_model.figures import POOLED, comparison, of_digit_sets, summary
 from asr_oracle.recipes.default_model.pool import Pool
-from asr_oracle.recipes.default_model.prompts import make_number
 from asr_oracle.recipes.default_model.reference import reference_digits
 from asr_oracle.recipes.default_model.school import School
 from asr_oracle.recipes.default_model.sources import check_sources
 from asr_oracle.recipes.default_model.study import run_study
-from asr_oracle.recipes.default_model.synthesis import synthesize
 from asr_oracle.recipes.default_model.tables import results_markdown
 from asr_oracle.recipes.default_model.tuning import tuned
 from asr_oracle.recipes.engine import Run
@@ -44,11 +42,7 @@ def build(run: Run) -> None:
     rate, path = run.config["tuning"]["false_alarms"] / 100, run.path("default.safetensors")
 
     def tune(_: Path) -> None:
-        examples = [*school.dev, *speech.beside_other_speech(school.dev)]
-        for engine in ("flite", "espeak"):
-            count = run.config["tuning"]["prompts"] if run.config["prompts"][engine] else 0
-            examples += synthesize(engine, count, make_number, run.config["seed"] + 1)
-        write_model(tuned(student, examples, rate), path)
+        write_model(tuned(student, school.dev + school.made_up_dev, rate), path)
 
     run.step("tuning", tune)
 

@@ -13,8 +13,10 @@ from asr_oracle.model_file import read_model, write_model
 from asr_oracle.progress import progress
 from asr_oracle.recipes.default_model import judging, speech
 from asr_oracle.recipes.default_model.pool import Pool
+from asr_oracle.recipes.default_model.prompts import make_number
 from asr_oracle.recipes.default_model.sounds import make_crowds, make_sounds, vary_noise
 from asr_oracle.recipes.default_model.sources import is_revoiced
+from asr_oracle.recipes.default_model.synthesis import synthesize
 from asr_oracle.recipes.engine import Config, Run
 from asr_oracle.training.default_model.bank import (
     Bank,
@@ -32,7 +34,7 @@ from asr_oracle.training.default_model.student import StudentSettings, train_stu
 from asr_oracle.training.default_model.surroundings import Player, Surroundings
 from asr_oracle.training.processes import own_device
 
-_DECIDED_BY = ("student", "whole", "joined", "surroundings")
+_DECIDED_BY = ("seed", "student", "whole", "joined", "surroundings")
 _REVOICED_FILES = ("units.safetensors", "spectra.safetensors")
 _SOUNDS, _CROWDS = 120, 30
 _MOST_SCRIPT_HOURS = 80
@@ -54,6 +56,15 @@ class School:
     def dev(self) -> list[Clip]:
         _, noise = speech.split_noise(self._pool.recordings)
         return speech.as_trials([*speech.load(self._dev), *noise])
+
+    @cached_property
+    def made_up_dev(self) -> list[Clip]:
+        """What dev is short of: number words, and digits among other speech."""
+        config, clips = self._run.config, speech.beside_other_speech(self.dev)
+        for engine in ("flite", "espeak"):
+            count = config["tuning"]["prompts"] if config["prompts"][engine] else 0
+            clips += synthesize(engine, count, make_number, self._seed + 1)
+        return clips
 
     @cached_property
     def _not_speech(self) -> list[Clip]:
@@ -99,16 +110,17 @@ class School:
 
     def teach(self, step: str, config: Config, hears_all: bool = True) -> Model:
         """The student of these settings, in floats, and with no decoder settings of its own."""
+        seed = config["seed"]
 
         def train(folder: Path) -> list[dict[str, float]]:
             wanted = {each.name: config["student"][each.name] for each in fields(StudentSettings)}
             settings = StudentSettings(**wanted)
             bank = self._bank(config, () if hears_all else self.held_out)
             steps = ceil(min(settings.hours, _MOST_SCRIPT_HOURS) * STEPS_AN_HOUR)
-            script = Scenes(bank, config["whole"], config["joined"]).script(steps, self._seed)
+            script = Scenes(bank, config["whole"], config["joined"]).script(steps, seed)
             surroundings = Surroundings(**config["surroundings"])
             player = Player(bank, script, self._noises, surroundings).to(self._device)
-            model, result = train_student(bank, player, settings, self._judge, self._seed, folder)
+            model, result = train_student(bank, player, settings, self._judge, seed, folder)
             write_model(model, folder / "student.safetensors")
             return result.history
 

@@ -1,5 +1,6 @@
 """What each part adds: short runs that each lack one, judged on dev and on held-out speech."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
@@ -52,14 +53,15 @@ def _students(config: Config) -> dict[str, Config]:
 def run_study(
     school: School, config: Config, decoder: DecoderSettings
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """Each student's figures, and its paired test against the plain one on all trials."""
+    """Each student's figures over all its seeds, and its paired test against the plain one."""
     unheard = [replace(clip, source=name) for clip, name in school.held_out.items()]
-    trials = judging.fair(school.dev) + unheard
-    others, outcomes = [clip for clip in trials if clip.source == OTHER], {}
+    trials = judging.fair(school.dev) + school.made_up_dev + unheard
+    others = [clip for clip in trials if clip.source == OTHER]
+    rate, outcomes = config["tuning"]["false_alarms"] / 100, defaultdict(list)
     for name, settings in _students(config).items():
-        student = school.teach(name, settings, hears_all=False)
-        student = Tuner(student, others, config["tuning"]["false_alarms"] / 100).model(decoder)
-        outcomes[name] = judging.hear(student, trials)
+        for seed in range(config["seed"], config["seed"] + config["study"]["seeds"]):
+            student = school.teach(f"{name}-{seed}", settings | {"seed": seed}, hears_all=False)
+            outcomes[name] += judging.hear(Tuner(student, others, rate).model(decoder), trials)
     comparisons = [
         comparison((PLAIN, name), outcomes[PLAIN], heard, "dev")
         for name, heard in outcomes.items()

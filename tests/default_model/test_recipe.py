@@ -28,6 +28,7 @@ SMALL = [
     *(
         "tuning.prompts=2",
         "study.hours=0.02",
+        "study.seeds=2",
         "study.without=oracle",
         "held_out.speaker=train-0",
         "held_out.word=",
@@ -77,6 +78,8 @@ def test_it_makes_a_64_kb_model_and_its_scores_and_resumes(corpus, tmp_path, cap
     tested = (corpus / "an4-digits-test.jsonl").read_text().splitlines()
     assert models["default"]["utterances"] == len(tested)
     assert "held-out speaker" in models["study-plain"]["sets"]
+    first, second = (tmp_path / f"steps/study-plain-{n}/student.safetensors" for n in (0, 1))
+    assert first.read_bytes() != second.read_bytes()
     assert "without oracle" in capsys.readouterr().out
     history = json.loads((tmp_path / "steps/student/done.json").read_text())["result"]
     assert history[1]["loss"] < history[0]["loss"]
