@@ -57,7 +57,8 @@ def run_study(
     unheard = [replace(clip, source=name) for clip, name in school.held_out.items()]
     trials = judging.fair(school.dev) + school.made_up_dev + unheard
     others = [clip for clip in trials if clip.source == OTHER]
-    rate, outcomes = config["tuning"]["false_alarms"] / 100, defaultdict(list)
+    rate = config["tuning"]["false_alarms"] / 100
+    outcomes: dict[str, list[judging.Outcome]] = defaultdict(list)
     for name, settings in _students(config).items():
         for seed in range(config["seed"], config["seed"] + config["study"]["seeds"]):
             student = school.teach(f"{name}-{seed}", settings | {"seed": seed}, hears_all=False)
