@@ -19,7 +19,7 @@ import safetensors.numpy
 from asr_oracle import features
 from asr_oracle.atomic import write_atomically
 from asr_oracle.decoders.settings import DecoderSettings
-from asr_oracle.errors import AsrOracleError
+from asr_oracle.errors import AsrOracleError, UsageError
 from asr_oracle.lexicon import SILENCE, Lexicon
 from asr_oracle.model import Model
 from asr_oracle.network import Activation, Layer, Network, OutputKind
@@ -52,6 +52,17 @@ def locate_model(name_or_path: str | Path) -> Path:
             f"{path}: no such model file; the bundled models are {', '.join(bundled)}"
         )
     return path
+
+
+def refuse_to_overwrite_a_non_model(path: Path, suffix: str = ".safetensors") -> None:
+    """A file may be replaced if it is empty, is named as a model, or reads as one."""
+    if path.is_file() and path.stat().st_size and path.suffix.lower() != suffix:
+        try:
+            read_model(path)
+        except AsrOracleError:
+            raise UsageError(
+                f"{path}: would be overwritten; give a new name, or one ending in {suffix}"
+            ) from None
 
 
 def write_model(model: Model, path: Path) -> None:

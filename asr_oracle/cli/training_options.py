@@ -85,10 +85,11 @@ def training_options(command: Command) -> Command:
 
     @functools.wraps(command)
     def with_training(init: str | None, **given: Any) -> Any:
-        from asr_oracle.model_file import read_model
+        from asr_oracle.model_file import read_model, refuse_to_overwrite_a_non_model
         from asr_oracle.training.supervised import TrainingOptions
 
         _refuse_to_overwrite_an_input(**given)
+        refuse_to_overwrite_a_non_model(given["out"])
         own = {name: given.pop(name) for name in ("dev", "hidden", "epochs", "seed", "device")}
         options = TrainingOptions(init=None if init is None else read_model(init), **own)
         return command(options=options, **given)

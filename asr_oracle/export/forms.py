@@ -5,7 +5,12 @@ from pathlib import Path
 from asr_oracle.audio.folders import refuse_to_overwrite_a_recording
 from asr_oracle.errors import AsrOracleError, UsageError
 from asr_oracle.export.c_folder import DEFAULT_NAME, export_c
-from asr_oracle.model_file import locate_model, read_model, write_model
+from asr_oracle.model_file import (
+    locate_model,
+    read_model,
+    refuse_to_overwrite_a_non_model,
+    write_model,
+)
 from asr_oracle.quantization import UnfitModelError, quantize
 
 FORMS = ("int8", "c", "onnx")
@@ -22,12 +27,14 @@ def export_model(source: str | Path, form: str, out: Path, name: str | None = No
         raise AsrOracleError(f"{out}: is a folder, and {form} is exported as one file")
     try:
         if form == "int8":
+            refuse_to_overwrite_a_non_model(out)
             write_model(quantize(model), out)
         elif form == "c":
             export_c(model, out, DEFAULT_NAME if name is None else name)
         else:
             from asr_oracle.export.onnx_file import export_onnx
 
+            refuse_to_overwrite_a_non_model(out, ".onnx")
             export_onnx(model, out, name or DEFAULT_NAME)
     except UnfitModelError as reason:
         raise AsrOracleError(f"{source}: cannot be exported to {form}: {reason}") from reason

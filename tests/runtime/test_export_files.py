@@ -43,6 +43,19 @@ def test_a_recording_is_not_overwritten(random_model, export, tmp_path, samples,
     assert soundfile.info(tmp_path / "call.wav").frames == len(samples)
 
 
+@pytest.mark.parametrize("form", ["int8", "onnx"])
+def test_a_manifest_is_not_overwritten(random_model, export, tmp_path, capsys, form):
+    (tmp_path / "calls.csv").write_text("path,text\n")
+    assert export(random_model(), form, out="calls.csv") == 2
+    assert "calls.csv: would be overwritten" in capsys.readouterr().err
+    assert (tmp_path / "calls.csv").read_text() == "path,text\n"
+
+
+@pytest.mark.parametrize(("form", "out"), [("int8", "small"), ("onnx", "small.ONNX")])
+def test_an_earlier_export_is_replaced(random_model, export, form, out):
+    assert [export(random_model(), form, out=out) for _ in range(2)] == [0, 0]
+
+
 def test_a_model_is_not_exported_over_itself(random_model, export, tmp_path):
     assert export(random_model(), "int8", out="model") == 2
     assert not read_model(tmp_path / "model").network.is_int8

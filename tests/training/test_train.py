@@ -153,6 +153,7 @@ def test_init_adapts_to_a_new_voice_and_keeps_a_word_that_it_is_not_given(
         (["--train", "new.jsonl", "--init", "ORACLE", "--hidden", "5"], 2, "leave out --hidden"),
         (["--train", "new.jsonl", "--hidden", "10000000"], 2, "1 to 8192 nodes"),
         (["--train", "new.jsonl", "--out", "./new.jsonl"], 2, "is one of the inputs"),
+        (["--train", "new.jsonl", "--out", "lexicon.txt"], 2, "would be overwritten"),
         (["--train", "new.jsonl", "--out", "."], 2, "is a folder"),
         (["--train", "new.jsonl", "--out", "new.jsonl/model"], 1, "cannot write"),
     ],
