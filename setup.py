@@ -1,18 +1,16 @@
-"""What pyproject.toml cannot say: the C extension, and two folders that install elsewhere."""
+"""What pyproject.toml cannot say: the C extension, and two folders of data outside the package."""
 
 import sysconfig
 
 from setuptools import find_packages, setup
 
-# The bare names "decoders" and "recipes" belong to other packages.
-NESTED = ("decoders", "recipes")
+SHIPPED = {f"asr_oracle.shipped.{name}": name for name in ("decoders", "recipes")}
 # One wheel serves every Python from 3.11 on, except those without the GIL, which lack that ABI.
 WHEEL = {} if sysconfig.get_config_var("Py_GIL_DISABLED") else {"py_limited_api": "cp311"}
 
-found = find_packages(include=["asr_oracle*", *(f"{name}*" for name in NESTED)])
 setup(
-    packages=sorted({f"asr_oracle.{name}" if name.startswith(NESTED) else name for name in found}),
-    package_dir={"asr_oracle": "asr_oracle", **{f"asr_oracle.{name}": name for name in NESTED}},
+    packages=[*find_packages(include=["asr_oracle*"]), *SHIPPED],
+    package_dir={"asr_oracle": "asr_oracle", **SHIPPED},
     package_data={"": ["**/*"]},
     exclude_package_data={"": ["*.pyc", "*.so", "*.pyd"]},
     include_package_data=False,

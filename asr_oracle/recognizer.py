@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from asr_oracle.acoustic.features import HOP_MS, SAMPLE_RATE
 from asr_oracle.acoustic.scores import Acoustics
 from asr_oracle.audio import ChunkReader, check_sample_rate, open_audio, resample
-from asr_oracle.decoders.request import Prepared, checked_sensitivity, request_for
-from asr_oracle.decoders.spoken_numbers import Kind
-from asr_oracle.decoders.task import PAUSE
-from asr_oracle.decoders.transcriber import Transcriber, transcript_of
+from asr_oracle.decoding.request import Prepared, checked_sensitivity, request_for
+from asr_oracle.decoding.task import PAUSE
+from asr_oracle.decoding.transcriber import Transcriber, transcript_of
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning, UsageError
+from asr_oracle.features import HOP_MS, SAMPLE_RATE
+from asr_oracle.language.spoken_numbers import Kind
 from asr_oracle.model.file import read_model
 from asr_oracle.model.model import Model
 from asr_oracle.stream import Scorer, Stream
 from asr_oracle.transcript import Transcript
 
 if TYPE_CHECKING:
-    from asr_oracle.decoders.grammar import Grammar, GrammarSource
+    from asr_oracle.grammar import Grammar, GrammarSource
 
 Length = int | tuple[int, int] | range | str
 File = str | os.PathLike[str]
@@ -173,7 +173,7 @@ class Recognizer:
         track: int | None = None,
     ) -> Transcript:
         """Find the times of the words of `text`, which may be in any case or in numerals."""
-        from asr_oracle.decoders.forced import align_text
+        from asr_oracle.decoding.forced import align_text
 
         if channel == "each":
             raise UsageError("a text is aligned with one channel, or with their mix")

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from asr_oracle.acoustic.features import SAMPLE_RATE
 from asr_oracle.acoustic.scores import Acoustics
 from asr_oracle.audio import ChunkReader, Resampler
-from asr_oracle.decoders.request import Prepared, checked_sensitivity, request_for
-from asr_oracle.decoders.transcriber import Transcriber, transcript_of
-from asr_oracle.decoders.turns import TurnTaker
+from asr_oracle.decoding.request import Prepared, checked_sensitivity, request_for
+from asr_oracle.decoding.transcriber import Transcriber, transcript_of
+from asr_oracle.decoding.turns import TurnTaker
 from asr_oracle.errors import UsageError
+from asr_oracle.features import SAMPLE_RATE
 from asr_oracle.model.model import Model
 from asr_oracle.transcript import Event, Transcript, Word
 

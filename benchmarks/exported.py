@@ -21,13 +21,13 @@ import numpy as np
 from reporting import print_table, processor_name, read_test_sets
 
 from asr_oracle import Transcript, export, load_model
-from asr_oracle.acoustic.features import SAMPLE_RATE
 from asr_oracle.acoustic.quantization import quantize
 from asr_oracle.audio import resample
 from asr_oracle.corpus import read_clip, read_utterances
 from asr_oracle.corpus.digit_words import spell_numerals
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.evaluation.scoring import Score, score_words
+from asr_oracle.features import SAMPLE_RATE
 from asr_oracle.model.file import read_model
 from asr_oracle.model.model import Model
 from asr_oracle.recognizer import Recognizer

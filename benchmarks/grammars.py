@@ -28,8 +28,8 @@ from reporting import print_table, processor_name
 import asr_oracle
 from asr_oracle.audio import read_audio
 from asr_oracle.corpus import read_clip, read_utterances
-from asr_oracle.decoders.grammar import GrammarSource, compile_grammar, read_source
 from asr_oracle.display.progress import progress
+from asr_oracle.grammar import GrammarSource, compile_grammar, read_source
 
 RATE = 16000
 NOISE_LEVELS = range(24, 5, -3)  # dB

@@ -22,10 +22,10 @@ from reporting import print_table, processor_name, read_test_sets
 
 import asr_oracle
 from asr_oracle._native import lib
-from asr_oracle.acoustic.features import HOP_MS, PROCESSOR, SAMPLE_RATE
 from asr_oracle.acoustic.scores import Acoustics
 from asr_oracle.audio import resample
 from asr_oracle.corpus import read_clip
+from asr_oracle.features import HOP_MS, PROCESSOR, SAMPLE_RATE
 
 PASSES = 5
 RATE = 16000

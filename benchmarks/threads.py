@@ -12,8 +12,8 @@ import numpy as np
 from reporting import print_table, read_test_sets
 
 import asr_oracle
-from asr_oracle.acoustic.features import SAMPLE_RATE
 from asr_oracle.corpus import read_clip
+from asr_oracle.features import SAMPLE_RATE
 
 PASSES = 7
 

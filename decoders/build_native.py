@@ -1,4 +1,4 @@
-"""Compile the C in native/ as asr_oracle._native. setup.py runs this."""
+"""Compile the C beside this file as asr_oracle._native. setup.py runs this."""
 
 import re
 import sys
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cffi import FFI
 
-NATIVE = Path("decoders/native")
+NATIVE = Path("decoders")
 # What Python may call, in the order that the declarations depend on each other.
 HEADERS = [
     "processor.h",

@@ -10,14 +10,14 @@ import safetensors.numpy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from asr_oracle.acoustic.features import FEATURES
-from asr_oracle.acoustic.network import Layer, Network
 from asr_oracle.acoustic.quantization import quantize
-from asr_oracle.decoders.settings import DecoderSettings
 from asr_oracle.errors import AsrOracleError
+from asr_oracle.features import FEATURES
 from asr_oracle.model.file import model_bytes, read_model, write_model
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.model import Model
+from asr_oracle.model.network import Layer, Network
+from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.recognizer import Recognizer
 
 LEXICON = Lexicon(

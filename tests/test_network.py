@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special
 
-from asr_oracle.acoustic.network import Layer, Network
 from asr_oracle.model.lexicon import Lexicon
+from asr_oracle.model.network import Layer, Network
 from asr_oracle.model.tying import LEAF, LEFT, RIGHT, Tying
 
 ACTIVATIONS = {"linear": lambda x: x, "relu": lambda x: np.maximum(x, 0), "sigmoid": special.expit}

@@ -12,8 +12,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 FOLDERS = {
     "asr_oracle": "asr_oracle",
-    "decoders": "asr_oracle/decoders",
-    "recipes": "asr_oracle/recipes",
+    "decoders": "asr_oracle/shipped/decoders",
+    "recipes": "asr_oracle/shipped/recipes",
 }
 # -S keeps an editable install from standing in for the wheel. The last line lists the imports.
 BASE_INSTALL = """

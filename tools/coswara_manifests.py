@@ -12,10 +12,10 @@ from pathlib import Path
 
 import click
 
-from asr_oracle.acoustic.features import HOP_MS
 from asr_oracle.corpus import write_manifest
 from asr_oracle.corpus.utterance import Utterance
-from asr_oracle.decoders.alignment import force_align
+from asr_oracle.decoding.alignment import force_align
+from asr_oracle.features import HOP_MS
 from asr_oracle.model.file import read_model
 from asr_oracle.model.model import Model
 from asr_oracle.recipes.models.prompts import ONES, TEENS

@@ -16,9 +16,9 @@ import numpy as np
 import safetensors.numpy
 import torch
 
-from asr_oracle.decoders.pronunciations.dictionary import PHONES, Ways, entries, look_up
-from asr_oracle.decoders.pronunciations.guessing import guess
-from asr_oracle.decoders.pronunciations.letter_to_sound import (
+from asr_oracle.grammar.pronunciations.dictionary import PHONES, Ways, entries, look_up
+from asr_oracle.grammar.pronunciations.guessing import guess
+from asr_oracle.grammar.pronunciations.letter_to_sound import (
     HISTORY,
     LETTERS,
     NETWORK_FILE,

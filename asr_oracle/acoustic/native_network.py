@@ -1,13 +1,13 @@
-"""An int8 network, padded and reordered as the C runtime reads it (see native/network.h)."""
+"""An int8 network, padded and reordered as the C runtime reads it (see decoders/network.h)."""
 
 from typing import Any
 
 import numpy as np
 
 from asr_oracle._native import ffi, lib
-from asr_oracle.acoustic.network import Layer
 from asr_oracle.acoustic.quantization import INT8_PEAK
 from asr_oracle.model.model import Model
+from asr_oracle.model.network import Layer
 
 ALIGNMENT = 64
 # Beyond this, a dense layer's sum of products could overflow 32 bits.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from asr_oracle.acoustic.network import Layer, Network
+from asr_oracle.model.network import Layer, Network
 
 # BLAS rounds a row by its place in a product and by the product's shape, so both are kept fixed.
 _TILE = 16

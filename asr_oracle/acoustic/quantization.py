@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from asr_oracle.acoustic.network import Layer
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.model.model import Model
+from asr_oracle.model.network import Layer
 
 INT8_PEAK = 127
 _HALF = np.finfo(np.float16)

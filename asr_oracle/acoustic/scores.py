@@ -8,7 +8,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from asr_oracle._native import ffi, lib
-from asr_oracle.acoustic.features import (
+from asr_oracle.acoustic.native_network import NativeNetwork, beyond_limits
+from asr_oracle.acoustic.network_stream import NetworkStream
+from asr_oracle.features import (
     DELTA_REACH,
     FEATURES,
     HOP_SAMPLES,
@@ -16,8 +18,6 @@ from asr_oracle.acoustic.features import (
     Frontend,
     compute_features,
 )
-from asr_oracle.acoustic.native_network import NativeNetwork, beyond_limits
-from asr_oracle.acoustic.network_stream import NetworkStream
 from asr_oracle.model.model import Model
 
 _FLOATS = ffi.typeof("float[]")

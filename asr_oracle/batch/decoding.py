@@ -9,10 +9,10 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
-from asr_oracle.acoustic.features import SAMPLE_RATE
 from asr_oracle.audio import Recording, open_audio
 from asr_oracle.batch.inputs import Input
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning
+from asr_oracle.features import SAMPLE_RATE
 from asr_oracle.recognizer import Recognizer, load_model
 from asr_oracle.transcript import Transcript
 

@@ -145,7 +145,7 @@ def command(
 def _example_for(grammar: dict[str, Any]) -> Path:
     """Each bundled grammar has a recording of its own."""
     if "grammar" in grammar:
-        from asr_oracle.decoders.grammar.source import EXAMPLES_FOLDER
+        from asr_oracle.grammar.source import EXAMPLES_FOLDER
 
         if (path := Path(grammar["grammar"].name)).parent == EXAMPLES_FOLDER:
             return path.with_suffix(".flac")
@@ -183,7 +183,7 @@ class _Run:
 
     def _spellings(self) -> dict[str, Any]:
         """The pronunciations of the grammar's words, if there is one."""
-        from asr_oracle.decoders.grammar import grammar_for
+        from asr_oracle.grammar import grammar_for
 
         given = self.decoder.options
         model, source = self.decoder.recognizer.model, given.get("grammar")

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 import click
 import numpy as np
 
-from asr_oracle.acoustic.features import SAMPLE_RATE
 from asr_oracle.audio import STANDARD_INPUT, open_audio
 from asr_oracle.audio.microphone import open_microphone
 from asr_oracle.batch.decoding import Result
@@ -19,6 +18,7 @@ from asr_oracle.cli import options
 from asr_oracle.cli.messages import note
 from asr_oracle.cli.stopping import noting_stops
 from asr_oracle.errors import UsageError
+from asr_oracle.features import SAMPLE_RATE
 from asr_oracle.recognizer import load_model
 from asr_oracle.stream import Stream
 

@@ -98,7 +98,7 @@ def grammar_options(command: Command) -> Command:
         )
         grammar = {} if sensitivity is None else {"sensitivity": sensitivity}
         if path is not None or phrases:
-            from asr_oracle.decoders.grammar import read_source
+            from asr_oracle.grammar import read_source
 
             grammar["grammar"] = read_source(path, phrases, lexicon)
             if click.get_current_context().get_parameter_source("model") is ParameterSource.DEFAULT:

@@ -1,6 +1,6 @@
 """The words for digits, and the one that a numeral leaves open."""
 
-from asr_oracle.decoders.english import WRITES
+from asr_oracle.language.english import WRITES
 
 _WORDS_FOR = [[word for word in WRITES if WRITES[word] == str(digit)] for digit in range(10)]
 DIGIT_NAMES = tuple(words[0] for words in _WORDS_FOR)

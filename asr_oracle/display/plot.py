@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from asr_oracle.acoustic.features import HOP_MS, SAMPLE_RATE, compute_features
 from asr_oracle.audio import Mixer, Recording, Resampler
 from asr_oracle.display.printable import printable
 from asr_oracle.errors import AsrOracleWarning, UsageError
+from asr_oracle.features import HOP_MS, SAMPLE_RATE, compute_features
 from asr_oracle.files.atomic import replacing
 from asr_oracle.model.lexicon import SILENCE, Lexicon
 from asr_oracle.model.model import Model

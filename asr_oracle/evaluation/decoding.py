@@ -9,12 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from asr_oracle.acoustic.features import SAMPLE_RATE
 from asr_oracle.corpus import iter_clips, read_utterances
 from asr_oracle.corpus.digit_words import NumeralZero
 from asr_oracle.corpus.rows import Reject
 from asr_oracle.corpus.utterance import Utterance
-from asr_oracle.decoders.grammar import grammar_for
 from asr_oracle.display.progress import progress
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning
 from asr_oracle.evaluation.counting import Hypothesis
@@ -22,6 +20,8 @@ from asr_oracle.evaluation.judging import Judge, is_labelled
 from asr_oracle.evaluation.noise import add_noise
 from asr_oracle.evaluation.numbers import is_number_word
 from asr_oracle.evaluation.results import Result, Run, System, Trial
+from asr_oracle.features import SAMPLE_RATE
+from asr_oracle.grammar import grammar_for
 from asr_oracle.model.file import locate_model, read_model
 from asr_oracle.recognizer import Recognizer
 

@@ -7,13 +7,13 @@ from itertools import groupby
 
 from asr_oracle.corpus.digit_words import Numeral
 from asr_oracle.corpus.utterance import Utterance
-from asr_oracle.decoders.grammar import Grammar, Interpretation
 from asr_oracle.evaluation.commands import has_command_labels, understand
 from asr_oracle.evaluation.counting import Counting, Hypothesis, Words
 from asr_oracle.evaluation.numbers import is_number_word, read_number
 from asr_oracle.evaluation.results import Result
 from asr_oracle.evaluation.scoring import align_words
 from asr_oracle.evaluation.spotting import Candidate, judge_candidates
+from asr_oracle.grammar import Grammar, Interpretation
 
 
 def is_labelled(utterance: Utterance) -> bool:

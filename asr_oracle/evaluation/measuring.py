@@ -10,7 +10,6 @@ from typing import Any
 from asr_oracle.corpus.rows import refuse
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.corpus.utterance_ids import ids_from_paths
-from asr_oracle.decoders.grammar import GrammarSource
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning, UsageError
 from asr_oracle.evaluation.counting import Counting, Unit, doubt_of_count
 from asr_oracle.evaluation.decoding import Contender, TestSet, run_models
@@ -18,6 +17,7 @@ from asr_oracle.evaluation.judging import Judge
 from asr_oracle.evaluation.matching import Output, read_outputs, read_references
 from asr_oracle.evaluation.outcome import Evaluation, evaluation_of
 from asr_oracle.evaluation.results import Run, Trial, Trials
+from asr_oracle.grammar import GrammarSource
 
 Name = str | os.PathLike[str]
 OnError = Callable[[AsrOracleError], None]

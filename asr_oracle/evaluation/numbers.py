@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from asr_oracle.corpus.digit_words import Numeral, spell_numerals
-from asr_oracle.decoders.spoken_numbers import (
+from asr_oracle.language.spoken_numbers import (
     START,
     Kind,
     Meaning,

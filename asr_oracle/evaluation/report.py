@@ -10,7 +10,6 @@ from dataclasses import replace
 import numpy as np
 import soundfile
 
-from asr_oracle.acoustic.features import SAMPLE_RATE
 from asr_oracle.corpus import read_clip
 from asr_oracle.corpus.digit_words import DIGIT_NAMES, NumeralZero, written
 from asr_oracle.display import pages
@@ -20,6 +19,7 @@ from asr_oracle.evaluation import charts, tables
 from asr_oracle.evaluation.decoding import as_heard
 from asr_oracle.evaluation.results import NO_AUDIO, Result, Run, Trial, Trials
 from asr_oracle.evaluation.verdict import verdicts
+from asr_oracle.features import SAMPLE_RATE
 
 WORST_SHOWN = 10
 MAX_CLIP_SECONDS = 30

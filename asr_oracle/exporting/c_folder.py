@@ -4,15 +4,15 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from asr_oracle import decoders
 from asr_oracle.errors import UsageError
 from asr_oracle.exporting.c_model import CModel, Listening
 from asr_oracle.exporting.folders import is_exported, with_banner, write_folder
+from asr_oracle.files.shipped import shipped_folder
 from asr_oracle.model.model import Model
 
 DEFAULT_NAME = "asr"
 MOST_WORDS = 48  # each costs a small chip some 70 bytes of RAM
-NATIVE = Path(decoders.__file__).parent / "native"
+NATIVE = shipped_folder("decoders")
 _FOR_PYTHON_ONLY = ("acoustics", "alignment", "collector")
 _FOR_USERS = ("main.c", "Makefile", "CMakeLists.txt", "library.properties")
 _SKETCH = "examples/Listen/Listen.ino"

@@ -1,4 +1,4 @@
-"""A model and what it listens for, as the values of the ${blanks} in native/export."""
+"""A model and what it listens for, as the values of the ${blanks} in decoders/export."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from asr_oracle._native import ffi, lib
-from asr_oracle.acoustic.features import DELTA_REACH, FEATURES, HOP_SAMPLES
 from asr_oracle.acoustic.native_network import ALIGNMENT, NativeNetwork, beyond_limits
 from asr_oracle.acoustic.quantization import UnfitModelError, quantize
-from asr_oracle.decoders.grammar import Grammar
-from asr_oracle.decoders.request import Request, request_for
-from asr_oracle.decoders.spoken_numbers import Kind
+from asr_oracle.decoding.request import Request, request_for
 from asr_oracle.exporting.c_data import CData
+from asr_oracle.features import DELTA_REACH, FEATURES, HOP_SAMPLES
+from asr_oracle.grammar import Grammar
+from asr_oracle.language.spoken_numbers import Kind
 from asr_oracle.model.model import Model
 
 _TASKS = {"whole": {}, "find": {"find": True}, "turns": {"events": True}}

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from asr_oracle.acoustic.quantization import UnfitModelError, quantize
-from asr_oracle.decoders.grammar import GrammarSource, grammar_for
-from asr_oracle.decoders.request import checked_sensitivity
+from asr_oracle.decoding.request import checked_sensitivity
 from asr_oracle.errors import AsrOracleError, UsageError
 from asr_oracle.exporting.c_folder import DEFAULT_NAME, export_c
 from asr_oracle.exporting.c_model import Listening
 from asr_oracle.files.kinds import Kind
 from asr_oracle.files.outputs import claim
+from asr_oracle.grammar import GrammarSource, grammar_for
 from asr_oracle.model.file import read_model, write_model
 from asr_oracle.model.model import Model
 from asr_oracle.recognizer import Choices, Length, Recognizer

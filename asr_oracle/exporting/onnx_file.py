@@ -10,10 +10,10 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from asr_oracle.acoustic import features
-from asr_oracle.acoustic.network import Layer
+from asr_oracle import features
 from asr_oracle.files.atomic import write_atomically
 from asr_oracle.model.model import Model
+from asr_oracle.model.network import Layer
 
 METADATA_VERSION = 1
 _OPSET, _IR_VERSION = 17, 8

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import ziglang
 
-from asr_oracle.decoders.task import MOST_WORDS
+from asr_oracle.decoding.task import MOST_WORDS
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.exporting.c_data import string_literal
 from asr_oracle.exporting.c_folder import DEFAULT_NAME, NATIVE, c_files

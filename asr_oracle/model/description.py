@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from asr_oracle.acoustic import features
+from asr_oracle import features
 from asr_oracle.model.file import locate_model, read_model
 from asr_oracle.model.model import Model
 
@@ -32,7 +32,7 @@ def describe_model(name_or_path: str | Path) -> dict[str, Any]:
 def _own_grammar(model: Model) -> dict[str, list[str]]:
     if model.grammar is None:
         return {}
-    from asr_oracle.decoders.grammar import compile_grammar
+    from asr_oracle.grammar import compile_grammar
 
     grammar = compile_grammar(model.grammar, model.lexicon)
     return {"intents": list(grammar.intents), "slots": list(grammar.slots)}

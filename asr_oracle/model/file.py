@@ -15,16 +15,16 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from asr_oracle.acoustic import features
-from asr_oracle.acoustic.network import Activation, Layer, Network, OutputKind
-from asr_oracle.decoders.settings import DecoderSettings
-from asr_oracle.decoders.spoken_numbers import MEANINGS
+from asr_oracle import features
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.files.atomic import write_atomically
 from asr_oracle.files.outputs import mark_input
+from asr_oracle.language.spoken_numbers import MEANINGS
 from asr_oracle.model.common_words import CommonWords
 from asr_oracle.model.lexicon import SILENCE, Lexicon
 from asr_oracle.model.model import Model
+from asr_oracle.model.network import Activation, Layer, Network, OutputKind
+from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.model.tying import Tying
 
 FORMAT_VERSION = 2
@@ -182,7 +182,7 @@ def _assemble(header: dict[str, Any], tensors: dict[str, np.ndarray]) -> Model:
     if "common_words" in tensors:
         common = CommonWords.from_bytes(tensors["common_words"].tobytes(), lexicon.phones)
     if "grammar" in tensors:
-        from asr_oracle.decoders.grammar.source import GrammarSource
+        from asr_oracle.grammar.source import GrammarSource
 
         grammar = GrammarSource.from_bytes(tensors["grammar"].tobytes())
     return Model(

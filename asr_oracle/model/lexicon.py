@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from asr_oracle.decoders.spoken_numbers import Meaning, meanings_of, usually_writes
+from asr_oracle.language.spoken_numbers import Meaning, meanings_of, usually_writes
 from asr_oracle.model.tying import LEAF, Tree, Tying, count_leaves, find_leaf
 
 SILENCE = "sil"  # also the neighbour beyond either end of a word

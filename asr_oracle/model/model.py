@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from asr_oracle.acoustic.network import Network
-from asr_oracle.decoders.settings import DecoderSettings
 from asr_oracle.model.common_words import CommonWords
 from asr_oracle.model.lexicon import Lexicon
+from asr_oracle.model.network import Network
+from asr_oracle.model.settings import DecoderSettings
 
 if TYPE_CHECKING:
-    from asr_oracle.decoders.grammar.source import GrammarSource
+    from asr_oracle.grammar.source import GrammarSource
 
 
 @dataclass(frozen=True, eq=False)

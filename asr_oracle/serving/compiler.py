@@ -11,7 +11,7 @@ from multiprocessing import forkserver
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
-from asr_oracle.decoders.request import Prepared
+from asr_oracle.decoding.request import Prepared
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning
 from asr_oracle.recognizer import Recognizer
 from asr_oracle.serving.config import Question

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from asr_oracle.acoustic.features import SAMPLE_RATE
 from asr_oracle.audio import check_sample_rate
 from asr_oracle.corpus.digit_words import DIGIT_WORDS
-from asr_oracle.decoders.grammar import GrammarSource
-from asr_oracle.decoders.request import Prepared
-from asr_oracle.decoders.task import PAUSE
+from asr_oracle.decoding.request import Prepared
+from asr_oracle.decoding.task import PAUSE
 from asr_oracle.errors import UsageError
+from asr_oracle.features import SAMPLE_RATE
+from asr_oracle.grammar import GrammarSource
 from asr_oracle.recognizer import Recognizer
 
 _NUMBER = (int, float)

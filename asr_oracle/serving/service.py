@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from asr_oracle.decoders.choices import read_choices
-from asr_oracle.decoders.grammar.loading import source_for
-from asr_oracle.decoders.request import Prepared
+from asr_oracle.decoding.choices import read_choices
+from asr_oracle.decoding.request import Prepared
+from asr_oracle.grammar.loading import source_for
 from asr_oracle.recognizer import Recognizer, load_model
 from asr_oracle.serving.config import Config, Question
 from asr_oracle.stream import Stream

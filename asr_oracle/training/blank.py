@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from asr_oracle.acoustic.features import FEATURES
-from asr_oracle.acoustic.network import Layer, Network
+from asr_oracle.features import FEATURES
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.model import Model
+from asr_oracle.model.network import Layer, Network
 
 
 def blank_model(lexicon: Lexicon, step: int = 1, cues: int = 0, inputs: int = FEATURES) -> Model:

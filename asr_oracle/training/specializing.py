@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from asr_oracle.acoustic.network import Layer
 from asr_oracle.acoustic.quantization import quantize
-from asr_oracle.decoders.grammar import Grammar
-from asr_oracle.decoders.request import checked_sensitivity
+from asr_oracle.decoding.request import checked_sensitivity
 from asr_oracle.errors import AsrOracleWarning, UsageError
+from asr_oracle.grammar import Grammar
 from asr_oracle.model.file import model_bytes
 from asr_oracle.model.model import Model
+from asr_oracle.model.network import Layer
 
 MOST_BYTES = 65_536
 _SPARE_BYTES = 64  # checksums and settings are written in decimal, so their length changes
 _MOST_PRUNED = 0.04  # of the weights; synthetic speech cannot make up for more
-_SENSITIVITY_LOG_ODDS = 12  # as in native/decoder.c
+_SENSITIVITY_LOG_ODDS = 12  # as in decoders/decoder.c
 
 
 def specialized(model: Model, grammar: Grammar) -> Model:

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 import soundfile
 
-from asr_oracle.acoustic.network import Layer, Network
 from asr_oracle.audio import resample
 from asr_oracle.model.file import write_model
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.model import Model
+from asr_oracle.model.network import Layer, Network
 
 
 def raw(samples):

@@ -5,11 +5,11 @@ from itertools import permutations, product
 import numpy as np
 import pytest
 
-from asr_oracle.acoustic.features import FEATURES, compute_features
-from asr_oracle.acoustic.network import Layer, Network
-from asr_oracle.decoders.settings import DecoderSettings
+from asr_oracle.features import FEATURES, compute_features
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.model import Model
+from asr_oracle.model.network import Layer, Network
+from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.recognizer import Recognizer
 
 VOCABULARY = """zero oh one two three four five six seven eight nine ten eleven twelve thirteen

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from asr_oracle.decoders.choices import read_choices
+from asr_oracle.decoding.choices import read_choices
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning, UsageError
 
 pytestmark = pytest.mark.filterwarnings("ignore::asr_oracle.errors.AsrOracleWarning")

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from asr_oracle.decoders.expectations import acceptor_of, expectations_of
-from asr_oracle.decoders.patterns import of_pattern
+from asr_oracle.decoding.expectations import acceptor_of, expectations_of
+from asr_oracle.decoding.patterns import of_pattern
 from asr_oracle.errors import UsageError
 
 SHORT_STRINGS = ["".join(each) for size in range(5) for each in product("0129", repeat=size)]

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 from asr_oracle import UsageError
 from asr_oracle._native import lib
-from asr_oracle.decoders.decoder import decode
-from asr_oracle.decoders.grammar import GrammarSource
-from asr_oracle.decoders.graph import grammar_graph, resists_other_speech
-from asr_oracle.decoders.plain_search import PlainSearch
-from asr_oracle.decoders.request import request_for
-from asr_oracle.decoders.transcriber import Transcriber, transcript_of
+from asr_oracle.decoding.decoder import decode
+from asr_oracle.decoding.graph import grammar_graph, resists_other_speech
+from asr_oracle.decoding.plain_search import PlainSearch
+from asr_oracle.decoding.request import request_for
+from asr_oracle.decoding.transcriber import Transcriber, transcript_of
+from asr_oracle.grammar import GrammarSource
 
 pytestmark = pytest.mark.filterwarnings("ignore::asr_oracle.AsrOracleWarning")
 LONG_PAUSE = "_ _ _ _ _ _ _"

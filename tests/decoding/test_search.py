@@ -9,18 +9,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asr_oracle._native import ffi, lib
-from asr_oracle.decoders.alignment import force_align
-from asr_oracle.decoders.decoder import CUT_OFF, DONE, WORD, Decoder, decode
-from asr_oracle.decoders.graph import FILLER, NO_MARK, SILENT, Chain, Graph, Jump, word_loop
-from asr_oracle.decoders.offline import decode_words
-from asr_oracle.decoders.patterns import of_pattern
-from asr_oracle.decoders.plain_search import PlainSearch
-from asr_oracle.decoders.request import Request
-from asr_oracle.decoders.settings import DecoderSettings
-from asr_oracle.decoders.spoken_numbers import meanings_of
-from asr_oracle.decoders.task import Rows, make_task, ranking_task
+from asr_oracle.decoding.alignment import force_align
+from asr_oracle.decoding.decoder import CUT_OFF, DONE, WORD, Decoder, decode
+from asr_oracle.decoding.graph import FILLER, NO_MARK, SILENT, Chain, Graph, Jump, word_loop
+from asr_oracle.decoding.offline import decode_words
+from asr_oracle.decoding.patterns import of_pattern
+from asr_oracle.decoding.plain_search import PlainSearch
+from asr_oracle.decoding.request import Request
+from asr_oracle.decoding.task import Rows, make_task, ranking_task
 from asr_oracle.errors import AsrOracleError
+from asr_oracle.language.spoken_numbers import meanings_of
 from asr_oracle.model.lexicon import Lexicon
+from asr_oracle.model.settings import DecoderSettings
 
 UNITS = 4
 WORDS = ("zero", "one", "two")  # so that a word's index is its digit

@@ -9,15 +9,15 @@ import numpy as np
 import pytest
 
 from asr_oracle._native import ffi
-from asr_oracle.decoders import acceptors
-from asr_oracle.decoders.decoder import decode
-from asr_oracle.decoders.grammar import GrammarSource, compile_grammar
-from asr_oracle.decoders.graph import grammar_graph, word_loop
-from asr_oracle.decoders.settings import DecoderSettings
-from asr_oracle.decoders.task import Rows, make_task, ranking_task
+from asr_oracle.decoding import acceptors
+from asr_oracle.decoding.decoder import decode
+from asr_oracle.decoding.graph import grammar_graph, word_loop
+from asr_oracle.decoding.task import Rows, make_task, ranking_task
+from asr_oracle.grammar import GrammarSource, compile_grammar
+from asr_oracle.model.settings import DecoderSettings
 
 HERE = Path(__file__).parent
-NATIVE = HERE.parents[1] / "decoders" / "native"
+NATIVE = HERE.parents[1] / "decoders"
 FLAGS = "-std=c99 -pedantic -Wall -Wextra -Werror -O0 -g -fno-sanitize-recover=all"
 ARRAYS = ("arcs", "nodes", "units", "words", "readings", "acceptor", "accepting")
 ACCEPTORS = [

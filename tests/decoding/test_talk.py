@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from asr_oracle.decoders.decoder import WORD, decode
-from asr_oracle.decoders.request import Request
+from asr_oracle.decoding.decoder import WORD, decode
+from asr_oracle.decoding.request import Request
 from asr_oracle.model.common_words import CommonWord, CommonWords
 from asr_oracle.model.file import read_model, write_model
 from asr_oracle.recognizer import Recognizer

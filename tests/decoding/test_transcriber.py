@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from asr_oracle.decoders.request import request_for
-from asr_oracle.decoders.transcriber import Transcriber, transcript_of
+from asr_oracle.decoding.request import request_for
+from asr_oracle.decoding.transcriber import Transcriber, transcript_of
 from asr_oracle.errors import UsageError
 
 SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen

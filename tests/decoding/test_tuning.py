@@ -5,10 +5,10 @@ import pytest
 
 from asr_oracle._native import lib
 from asr_oracle.corpus.digit_words import DIGIT_NAMES
-from asr_oracle.decoders.decoder import PHRASE, WORD, Decoder, decode
-from asr_oracle.decoders.grammar import GrammarSource, compile_grammar
-from asr_oracle.decoders.request import Request
-from asr_oracle.decoders.settings import DecoderSettings
+from asr_oracle.decoding.decoder import PHRASE, WORD, Decoder, decode
+from asr_oracle.decoding.request import Request
+from asr_oracle.grammar import GrammarSource, compile_grammar
+from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.training.tuning import Example, Trial, tune
 from asr_oracle.training.tuning.confidence import calibrate_confidence
 from asr_oracle.training.tuning.matches import evidence_of

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asr_oracle import UsageError
-from asr_oracle.decoders.grammar import GrammarSource
+from asr_oracle.grammar import GrammarSource
 
 pytestmark = pytest.mark.filterwarnings("ignore::asr_oracle.AsrOracleWarning")
 SECOND = "_ _ _ _ _"

@@ -9,7 +9,7 @@ import soundfile
 
 from asr_oracle import AsrOracleError, load_model
 from asr_oracle.cli import main
-from asr_oracle.decoders.grammar import GrammarSource
+from asr_oracle.grammar import GrammarSource
 from asr_oracle.model.file import write_model
 
 ARABIC = ["صفر", "واحد", "اثنان", "ثلاثة", "أربعة", "خمسة", "ستة", "سبعة", "ثمانية", "تسعة"]

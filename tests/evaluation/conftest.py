@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 import soundfile
 
-from asr_oracle.acoustic.features import FEATURES, compute_features
-from asr_oracle.acoustic.network import Layer, Network
 from asr_oracle.cli import main
-from asr_oracle.decoders.settings import DecoderSettings
+from asr_oracle.features import FEATURES, compute_features
 from asr_oracle.model.file import write_model
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.model import Model
+from asr_oracle.model.network import Layer, Network
+from asr_oracle.model.settings import DecoderSettings
 
 HERTZ = {"one": 400, "two": 800, "four": 1300, "zero": 1900, "oh": 2600, "forty": 3400}
 

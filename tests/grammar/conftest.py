@@ -1,6 +1,6 @@
 import pytest
 
-from asr_oracle.decoders.grammar import GrammarSource, compile_grammar
+from asr_oracle.grammar import GrammarSource, compile_grammar
 
 
 class Compiled:

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from asr_oracle.decoders.grammar import GrammarSource, read_source
-from asr_oracle.decoders.grammar.limits import MAX_BYTES
 from asr_oracle.errors import AsrOracleError
+from asr_oracle.grammar import GrammarSource, read_source
+from asr_oracle.grammar.limits import MAX_BYTES
 
 HEAD = "#JSGF V1.0;\ngrammar test;\n"
 

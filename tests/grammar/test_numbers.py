@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from asr_oracle.decoders.grammar import GrammarSource, read_source
 from asr_oracle.errors import AsrOracleError
+from asr_oracle.grammar import GrammarSource, read_source
 from asr_oracle.model.lexicon import Lexicon
 
 SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen

@@ -2,8 +2,8 @@ import warnings
 
 import pytest
 
-from asr_oracle.decoders.grammar import GrammarSource, grammar_for, read_source
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning, UsageError
+from asr_oracle.grammar import GrammarSource, grammar_for, read_source
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

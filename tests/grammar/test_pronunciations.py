@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from asr_oracle.decoders.grammar import GrammarSource
-from asr_oracle.decoders.pronunciations import PHONES, look_up, pronounce
-from asr_oracle.decoders.pronunciations.dictionary import entries
-from asr_oracle.decoders.pronunciations.letter_to_sound import NETWORK_FILE, load_guesser
-from asr_oracle.decoders.pronunciations.lexicon_file import parse_lexicon, read_lexicon
 from asr_oracle.errors import AsrOracleError
+from asr_oracle.grammar import GrammarSource
+from asr_oracle.grammar.pronunciations import PHONES, look_up, pronounce
+from asr_oracle.grammar.pronunciations.dictionary import entries
+from asr_oracle.grammar.pronunciations.letter_to_sound import NETWORK_FILE, load_guesser
+from asr_oracle.grammar.pronunciations.lexicon_file import parse_lexicon, read_lexicon
 
 EXPECTED = {"zero": (("Z", "IH", "R", "OW"), ("Z", "IY", "R", "OW")), "oh": (("OW",),)}
 

@@ -7,13 +7,13 @@ import pytest
 import soundfile
 
 import asr_oracle
-from asr_oracle.acoustic.features import FEATURES, compute_features
-from asr_oracle.acoustic.network import Layer, Network
 from asr_oracle.audio import resample
 from asr_oracle.corpus.digit_words import DIGIT_NAMES
-from asr_oracle.decoders.settings import DecoderSettings
+from asr_oracle.features import FEATURES, compute_features
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.model import Model
+from asr_oracle.model.network import Layer, Network
+from asr_oracle.model.settings import DecoderSettings
 
 # (outputs, or None for depthwise; offsets; activation; any skip). Widths need padding.
 LAYERS = [

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from asr_oracle._native import lib
-from asr_oracle.acoustic.features import PROCESSOR, compute_features
 from asr_oracle.acoustic.quantization import quantize
 from asr_oracle.acoustic.scores import Acoustics
 from asr_oracle.errors import AsrOracleError
+from asr_oracle.features import PROCESSOR, compute_features
 from asr_oracle.model.file import read_model, write_model
 
 TUNED = {PROCESSOR, *range(lib.ASR_AVX2, PROCESSOR)}

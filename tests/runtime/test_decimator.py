@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from asr_oracle._native import ffi, lib
-from asr_oracle.acoustic.features import PROCESSOR, compute_features
 from asr_oracle.audio import resample
+from asr_oracle.features import PROCESSOR, compute_features
 
 
 def tone(hz, rate):

@@ -8,8 +8,8 @@ import pytest
 from asr_oracle.acoustic.quantization import quantize
 from asr_oracle.cli import main
 from asr_oracle.corpus.digit_words import DIGIT_NAMES
-from asr_oracle.decoders.settings import DecoderSettings
 from asr_oracle.model.file import write_model
+from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.recognizer import Recognizer
 
 STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from asr_oracle.acoustic.features import compute_features
 from asr_oracle.acoustic.quantization import quantize
 from asr_oracle.cli import main
+from asr_oracle.features import compute_features
 from asr_oracle.model.file import read_model, write_model
 from asr_oracle.model.tying import Tying
 

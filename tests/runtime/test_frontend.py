@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from asr_oracle._native import lib
-from asr_oracle.acoustic.features import Frontend, compute_features
-from asr_oracle.decoders import make_frontend_tables
+from asr_oracle.acoustic import frontend_tables
+from asr_oracle.features import Frontend, compute_features
 
 BANDS = {"n_fft": 128, "hop_length": 80, "n_mels": 20, "center": False}
 
@@ -92,5 +92,5 @@ def test_the_loudest_samples_give_finite_features():
 
 
 def test_the_constant_tables_are_what_their_script_writes():
-    header = Path(make_frontend_tables.__file__).parent / "native" / "frontend_tables.h"
-    assert header.read_text() == make_frontend_tables.frontend_tables()
+    header = Path(__file__).parents[2] / "decoders" / "frontend_tables.h"
+    assert header.read_text() == frontend_tables.frontend_tables()

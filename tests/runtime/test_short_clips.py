@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from asr_oracle.acoustic.quantization import quantize
-from asr_oracle.decoders.settings import DecoderSettings
 from asr_oracle.errors import AsrOracleError
+from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.recognizer import _MOST_SAMPLES_AT_ONCE as MOST_SAMPLES
 from asr_oracle.recognizer import Recognizer
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from asr_oracle.corpus.utterance import Utterance
-from asr_oracle.decoders.alignment import Alignment
+from asr_oracle.decoding.alignment import Alignment
 from asr_oracle.model.file import read_model
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.training.align.flat_start import train_aligner

@@ -11,10 +11,10 @@ import torch
 
 import asr_oracle
 from asr_oracle.acoustic.quantization import quantize
-from asr_oracle.decoders.decoder import PHRASE, decode
-from asr_oracle.decoders.grammar import GrammarSource, compile_grammar
-from asr_oracle.decoders.pronunciations import PHONES, dictionary
-from asr_oracle.decoders.request import Request
+from asr_oracle.decoding.decoder import PHRASE, decode
+from asr_oracle.decoding.request import Request
+from asr_oracle.grammar import GrammarSource, compile_grammar
+from asr_oracle.grammar.pronunciations import PHONES, dictionary
 from asr_oracle.model.file import model_bytes, read_model, write_model
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.tying import LEAF, LEFT, Tying

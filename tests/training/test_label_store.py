@@ -10,10 +10,10 @@ import pytest
 import soundfile
 
 import asr_oracle
-from asr_oracle.acoustic.features import compute_features
 from asr_oracle.audio import read_audio
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning
+from asr_oracle.features import compute_features
 from asr_oracle.model.file import read_model
 from asr_oracle.training.label import writing
 from asr_oracle.training.label.experts import Expert

@@ -4,12 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from asr_oracle.acoustic.features import FEATURES, compute_features
-from asr_oracle.acoustic.network import Layer, Network
 from asr_oracle.errors import AsrOracleError
+from asr_oracle.features import FEATURES, compute_features
 from asr_oracle.model.file import write_model
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.model import Model
+from asr_oracle.model.network import Layer, Network
 from asr_oracle.training.oracles import targets as fitting
 from asr_oracle.training.oracles.classifiers import ClassifierOracle
 from asr_oracle.training.oracles.models import Ensemble, ModelOracle, as_oracle

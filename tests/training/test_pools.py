@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.signal import butter, lfilter
 
-from asr_oracle.acoustic.features import compute_features
 from asr_oracle.errors import AsrOracleError
+from asr_oracle.features import compute_features
 from asr_oracle.training.scenes.sampled import sample_pool
 
 

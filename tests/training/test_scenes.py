@@ -6,7 +6,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from asr_oracle.acoustic.features import compute_features
+from asr_oracle.features import compute_features
 from asr_oracle.training.align.lexicons import derive_lexicon
 from asr_oracle.training.blank import blank_model
 from asr_oracle.training.read.clips import Clip

@@ -13,7 +13,7 @@ import asr_oracle
 from asr_oracle import load_model
 from asr_oracle.acoustic.quantization import quantize
 from asr_oracle.acoustic.scores import Acoustics
-from asr_oracle.decoders.alignment import force_align
+from asr_oracle.decoding.alignment import force_align
 from asr_oracle.files.outputs import claim
 from asr_oracle.model.file import read_model, write_model
 from asr_oracle.recipes.demo import synthesizer

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import torch
 
-from asr_oracle.acoustic.network import Layer, Network
 from asr_oracle.model.lexicon import Lexicon
+from asr_oracle.model.network import Layer, Network
 from asr_oracle.training.blank import blank_model
 from asr_oracle.training.fit.losses import Batch
 from asr_oracle.training.fit.word_loop import WholeClips, WordLoop, WordLoopLoss

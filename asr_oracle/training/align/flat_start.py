@@ -9,11 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from asr_oracle.decoders.settings import DecoderSettings
 from asr_oracle.display.progress import progress
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.model import Model
+from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.training.align.labels import align_clips
 from asr_oracle.training.blank import blank_model
 from asr_oracle.training.fit.architectures import mlp

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from asr_oracle.decoders.alignment import Alignment, force_align
+from asr_oracle.decoding.alignment import Alignment, force_align
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.model import Model
 from asr_oracle.training.oracles.models import scores_of

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from asr_oracle.corpus.utterance import Utterance
-from asr_oracle.decoders.pronunciations import PHONES, pronounce
-from asr_oracle.decoders.pronunciations.lexicon_file import read_lexicon
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning
+from asr_oracle.grammar.pronunciations import PHONES, pronounce
+from asr_oracle.grammar.pronunciations.lexicon_file import read_lexicon
 from asr_oracle.model.lexicon import SILENCE, Lexicon
 
 MAX_WORDS = 1000

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from asr_oracle.decoders.offline import decode_words
+from asr_oracle.decoding.offline import decode_words
 from asr_oracle.model.model import Model
 from asr_oracle.training.align.labels import doubt
 from asr_oracle.training.blank import blank_model

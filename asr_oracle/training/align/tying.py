@@ -11,7 +11,7 @@ from itertools import combinations, count, product
 
 import numpy as np
 
-from asr_oracle.decoders.alignment import Alignment
+from asr_oracle.decoding.alignment import Alignment
 from asr_oracle.model.lexicon import SILENCE, Lexicon
 from asr_oracle.model.tying import LEAF, LEFT, RIGHT, Tree, Tying
 

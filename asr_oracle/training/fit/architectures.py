@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from asr_oracle.acoustic.network import Activation
 from asr_oracle.errors import UsageError
+from asr_oracle.model.network import Activation
 from asr_oracle.training.fit.torch_network import LayerSpec
 
 MAX_HIDDEN = 8192

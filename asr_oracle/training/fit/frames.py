@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from asr_oracle.acoustic.network import Network
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.files.arrays import digest
+from asr_oracle.model.network import Network
 from asr_oracle.training import processes
 from asr_oracle.training.fit.losses import Batch, rows_of
 from asr_oracle.training.fit.trainer import shuffled_rows

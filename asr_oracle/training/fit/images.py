@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from asr_oracle.acoustic.network import OutputKind
+from asr_oracle.model.network import OutputKind
 from asr_oracle.training.fit.checkpoints import Progress
 from asr_oracle.training.fit.losses import Batch
 from asr_oracle.training.fit.precision import threads_for

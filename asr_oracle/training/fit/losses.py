@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from asr_oracle.acoustic.network import OutputKind
+from asr_oracle.model.network import OutputKind
 
 _SMALLEST_TARGET = 1e-7  # about the smallest number that a label store's float16 holds
 _NEVER = -30.0  # the log odds of what was never seen

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from asr_oracle.acoustic.network import Network
 from asr_oracle.model.model import Model
+from asr_oracle.model.network import Network
 from asr_oracle.training import processes
 from asr_oracle.training.fit.architectures import Layers
 from asr_oracle.training.fit.checkpoints import Progress

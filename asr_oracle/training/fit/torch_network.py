@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from asr_oracle.acoustic.network import Activation, Layer, Network, OutputKind
+from asr_oracle.model.network import Activation, Layer, Network, OutputKind
 
 _RESIDUAL_START = 0.25  # so that a deep network starts near a shallow one
 

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from asr_oracle.acoustic.network import Network
 from asr_oracle.model.model import Model
+from asr_oracle.model.network import Network
 from asr_oracle.training.fit.frames import Frames
 from asr_oracle.training.fit.losses import Batch, Loss, rows_of
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from asr_oracle.acoustic.features import HOP_MS
+from asr_oracle.features import HOP_MS
 from asr_oracle.files.arrays import digest
 from asr_oracle.model.file import model_bytes
 from asr_oracle.model.lexicon import Lexicon

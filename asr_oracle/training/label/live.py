@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from asr_oracle.acoustic.network import Network
+from asr_oracle.model.network import Network
 from asr_oracle.training.fit.frames import Part, TrainingSet
 from asr_oracle.training.fit.losses import Batch
 from asr_oracle.training.fit.precision import quick_type

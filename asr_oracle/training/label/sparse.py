@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from scipy.special import expit
 
-from asr_oracle.decoders.alignment import force_align
+from asr_oracle.decoding.alignment import force_align
 from asr_oracle.model.model import Model
 from asr_oracle.training.align.labels import along, doubt
 from asr_oracle.training.oracles.models import logits_of

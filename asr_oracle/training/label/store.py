@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from asr_oracle.acoustic.features import FRAME_SAMPLES, HOP_MS, HOP_SAMPLES
-from asr_oracle.decoders.settings import DecoderSettings
 from asr_oracle.errors import AsrOracleError
+from asr_oracle.features import FRAME_SAMPLES, HOP_MS, HOP_SAMPLES
 from asr_oracle.files.arrays import open_arrays, read_arrays, write_arrays
 from asr_oracle.files.records import DamagedFileError, read_record, write_record
 from asr_oracle.model.file import read_model, write_model
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.model import Model
+from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.training.blank import blank_model
 from asr_oracle.training.label.experts import credits_of
 from asr_oracle.training.read.clips import Clip

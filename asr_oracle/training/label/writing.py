@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from asr_oracle.acoustic.features import HOP_MS, SAMPLE_RATE
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.display.progress import progress
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning, UsageError
+from asr_oracle.features import HOP_MS, SAMPLE_RATE
 from asr_oracle.files.arrays import digest, open_arrays
 from asr_oracle.files.atomic import write_atomically
 from asr_oracle.files.records import DamagedFileError, read_record

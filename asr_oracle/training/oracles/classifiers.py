@@ -13,8 +13,8 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
-from asr_oracle.acoustic.features import HOP_MS, SAMPLE_RATE
 from asr_oracle.errors import AsrOracleError
+from asr_oracle.features import HOP_MS, SAMPLE_RATE
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.training.oracles.protocol import ClipOracle
 from asr_oracle.training.read.clips import Clip

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from asr_oracle.acoustic.features import HOP_MS, SAMPLE_RATE
-from asr_oracle.decoders.alignment import force_align
-from asr_oracle.decoders.offline import decode_words
+from asr_oracle.decoding.alignment import force_align
+from asr_oracle.decoding.offline import decode_words
 from asr_oracle.errors import UsageError
+from asr_oracle.features import HOP_MS, SAMPLE_RATE
 from asr_oracle.model.file import read_model
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.model import Model

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from asr_oracle.acoustic.features import HOP_MS
 from asr_oracle.errors import AsrOracleError
+from asr_oracle.features import HOP_MS
 from asr_oracle.model.lexicon import SILENCE, Lexicon
 from asr_oracle.training.oracles.protocol import (
     ClipOracle,

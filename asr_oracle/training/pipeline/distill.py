@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from asr_oracle.decoders.alignment import force_align
-from asr_oracle.decoders.grammar import GrammarSource
-from asr_oracle.decoders.grammar.loading import source_of
-from asr_oracle.decoders.offline import decode_words
-from asr_oracle.decoders.pronunciations.lexicon_file import read_lexicon
-from asr_oracle.decoders.settings import DecoderSettings
+from asr_oracle.decoding.alignment import force_align
+from asr_oracle.decoding.offline import decode_words
 from asr_oracle.errors import AsrOracleError, UsageError
+from asr_oracle.grammar import GrammarSource
+from asr_oracle.grammar.loading import source_of
+from asr_oracle.grammar.pronunciations.lexicon_file import read_lexicon
 from asr_oracle.model.model import Model
+from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.recognizer import Recognizer
 from asr_oracle.training import processes
 from asr_oracle.training.fit.architectures import Layers, mlp, residual_blocks

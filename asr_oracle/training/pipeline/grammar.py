@@ -15,11 +15,11 @@ import numpy as np
 
 from asr_oracle.acoustic.quantization import quantize
 from asr_oracle.corpus import read_utterances
-from asr_oracle.decoders.decoder import WORD, decode
-from asr_oracle.decoders.grammar import Grammar, GrammarSource, grammar_for
-from asr_oracle.decoders.request import Request
+from asr_oracle.decoding.decoder import WORD, decode
+from asr_oracle.decoding.request import Request
 from asr_oracle.errors import UsageError
 from asr_oracle.files.arrays import digest
+from asr_oracle.grammar import Grammar, GrammarSource, grammar_for
 from asr_oracle.model.file import read_model
 from asr_oracle.model.model import Model
 from asr_oracle.training import processes

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from asr_oracle.acoustic.features import HOP_MS, SAMPLE_RATE
 from asr_oracle.errors import AsrOracleError, UsageError
+from asr_oracle.features import HOP_MS, SAMPLE_RATE
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.model import Model
 from asr_oracle.recognizer import Recognizer

@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from asr_oracle.acoustic.features import (
+from asr_oracle.audio import resample
+from asr_oracle.corpus import iter_clips
+from asr_oracle.corpus.utterance import Utterance
+from asr_oracle.display.progress import progress
+from asr_oracle.errors import AsrOracleError
+from asr_oracle.features import (
     FEATURES,
     FRAME_SAMPLES,
     HOP_SAMPLES,
     SAMPLE_RATE,
     compute_features,
 )
-from asr_oracle.audio import resample
-from asr_oracle.corpus import iter_clips
-from asr_oracle.corpus.utterance import Utterance
-from asr_oracle.display.progress import progress
-from asr_oracle.errors import AsrOracleError
 
 FRAMES_AN_HOUR = 3600 * SAMPLE_RATE // HOP_SAMPLES
 ENCODER_RATE = 16_000  # at which a pretrained encoder hears a clip

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from asr_oracle.acoustic.features import SAMPLE_RATE
 from asr_oracle.audio import Resampler, open_audio
 from asr_oracle.audio.folders import AUDIO_SUFFIXES
 from asr_oracle.corpus import iter_utterances
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.errors import AsrOracleError
+from asr_oracle.features import SAMPLE_RATE
 from asr_oracle.files.outputs import mark_input
 from asr_oracle.training.read.clips import Clip
 

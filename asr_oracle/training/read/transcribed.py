@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from asr_oracle.acoustic.features import HOP_MS, SAMPLE_RATE
 from asr_oracle.corpus import read_utterances
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning
+from asr_oracle.features import HOP_MS, SAMPLE_RATE
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.training import processes
 from asr_oracle.training.read.clips import Clip, load_clips, name_of

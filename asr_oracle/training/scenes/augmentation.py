@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from asr_oracle.acoustic.features import HOP_SAMPLES, SAMPLE_RATE
+from asr_oracle.features import HOP_SAMPLES, SAMPLE_RATE
 from asr_oracle.training.fit.losses import rows_of
 from asr_oracle.training.scenes.bank import AFTER, PAUSE, STEP, Bank
 from asr_oracle.training.scenes.script import Script

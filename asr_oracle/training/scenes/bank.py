@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from asr_oracle.acoustic.features import HOP_SAMPLES
+from asr_oracle.features import HOP_SAMPLES
 from asr_oracle.training.fit.frames import label_table
 from asr_oracle.training.read.clips import Clip
 from asr_oracle.training.scenes.lines import over_a_bad_line

@@ -7,7 +7,7 @@ import numpy as np
 import soundfile
 from scipy import fft
 
-from asr_oracle.acoustic.features import SAMPLE_RATE
+from asr_oracle.features import SAMPLE_RATE
 
 
 def through_telephone(samples: np.ndarray, rate: int = SAMPLE_RATE) -> np.ndarray:

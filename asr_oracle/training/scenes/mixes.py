@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from asr_oracle.acoustic.features import HOP_SAMPLES, SAMPLE_RATE
+from asr_oracle.features import HOP_SAMPLES, SAMPLE_RATE
 from asr_oracle.training.read.clips import Clip, cap_frames, frames_in, loud_frames
 from asr_oracle.training.scenes.augmentation import Augmenter, Surroundings
 from asr_oracle.training.scenes.bank import Bank, silence_like

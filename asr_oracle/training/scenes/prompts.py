@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from asr_oracle.decoders.grammar import Grammar
-from asr_oracle.decoders.pronunciations.dictionary import entries
+from asr_oracle.grammar import Grammar
+from asr_oracle.grammar.pronunciations.dictionary import entries
 
 _DRAWS = 4  # of a sentence; that with the word least said so far is taken
 _NEIGHBOURS = 40  # entries of the dictionary, to each side of a word

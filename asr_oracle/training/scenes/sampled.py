@@ -16,8 +16,8 @@ from scipy.signal import istft, stft
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from asr_oracle.acoustic.features import HOP_SAMPLES, SAMPLE_RATE
 from asr_oracle.errors import AsrOracleError
+from asr_oracle.features import HOP_SAMPLES, SAMPLE_RATE
 
 CLIP_SECONDS = 3
 MAX_FITTED_FRAMES = 60_000  # ten minutes; a pool with more than that has no need of samples

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from asr_oracle.acoustic.network import Network
+from asr_oracle.model.network import Network
 from asr_oracle.training import processes
 from asr_oracle.training.fit.frames import TrainingSet
 from asr_oracle.training.fit.losses import Batch, rows_of

@@ -5,8 +5,8 @@ from itertools import cycle
 
 import numpy as np
 
-from asr_oracle.acoustic.features import SAMPLE_RATE
 from asr_oracle.audio import resample
+from asr_oracle.features import SAMPLE_RATE
 from asr_oracle.training.scenes.script import TONES
 
 _LENGTH = 4 * SAMPLE_RATE

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from asr_oracle.acoustic.features import FRAME_SAMPLES, HOP_SAMPLES, SAMPLE_RATE
-from asr_oracle.decoders.make_frontend_tables import band_edges_hz, cosine_transform
+from asr_oracle.acoustic.frontend_tables import band_edges_hz, cosine_transform
+from asr_oracle.features import FRAME_SAMPLES, HOP_SAMPLES, SAMPLE_RATE
 
 BINS = FRAME_SAMPLES // 2
 BIN_HZ = np.arange(BINS) * (SAMPLE_RATE / FRAME_SAMPLES)

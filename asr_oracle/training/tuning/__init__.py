@@ -38,7 +38,7 @@ def tune(
     given = given[:: 1 + sum(len(each.scores) for each in given) // most_steps]
     settings = model.decoder
     if model.grammar is not None and not trials:
-        from asr_oracle.decoders.grammar import compile_grammar
+        from asr_oracle.grammar import compile_grammar
 
         grammar = compile_grammar(model.grammar, model.lexicon)
         trials = [Trial(grammar, given, false_alarms=FALSE_MATCHES)]

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from asr_oracle._native import lib
-from asr_oracle.decoders.decoder import WORD, Heard
-from asr_oracle.decoders.packing import SCALE
-from asr_oracle.decoders.settings import DecoderSettings
+from asr_oracle.decoding.decoder import WORD, Heard
+from asr_oracle.decoding.packing import SCALE
+from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.training.tuning.examples import changed
 from asr_oracle.training.tuning.words import Dev
 

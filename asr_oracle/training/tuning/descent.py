@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from asr_oracle.decoders.settings import DecoderSettings
+from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.training.tuning.examples import changed
 
 Loss = Callable[[DecoderSettings], float]

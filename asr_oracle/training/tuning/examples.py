@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from asr_oracle.decoders.settings import DecoderSettings
 from asr_oracle.model.model import Model
+from asr_oracle.model.settings import DecoderSettings
 
 if TYPE_CHECKING:
-    from asr_oracle.decoders.grammar import Grammar
+    from asr_oracle.grammar import Grammar
 
 
 class Example(NamedTuple):

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from asr_oracle._native import ffi, lib
-from asr_oracle.decoders.decoder import PHRASE, WORD, Heard, decode
-from asr_oracle.decoders.request import Request
-from asr_oracle.decoders.settings import DecoderSettings
-from asr_oracle.decoders.task import Rows, Task
+from asr_oracle.decoding.decoder import PHRASE, WORD, Heard, decode
+from asr_oracle.decoding.request import Request
+from asr_oracle.decoding.task import Rows, Task
 from asr_oracle.model.model import Model
+from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.training.tuning.descent import descend
 from asr_oracle.training.tuning.examples import Example, Trial, changed, with_settings
 from asr_oracle.training.tuning.logistic import AGAINST, FREE, logistic_regression
@@ -28,7 +28,7 @@ _ALONE_GRID = {
 _SPOTTING_GRID = {"spotting_discount": (1.5, 2, 2.5, 3, 3.5, 4)}
 _ANY = -1e9
 _PRICE = 0.3  # of a false alarm, against a miss: the threshold already holds their rate
-# The limits of each weight of native/decoder_matches.c. The last has no meaning in spotting.
+# The limits of each weight of decoders/decoder_matches.c. The last has no meaning in spotting.
 _LIMITS = (FREE, AGAINST, AGAINST, FREE, FREE, *[AGAINST] * 4)
 _LEAST_LOG_ODDS = -1.0  # however few the false alarms
 

@@ -5,9 +5,9 @@ from itertools import product
 
 import numpy as np
 
-from asr_oracle.decoders.decoder import WORD, decode
-from asr_oracle.decoders.request import Request
-from asr_oracle.decoders.settings import DecoderSettings
+from asr_oracle.decoding.decoder import WORD, decode
+from asr_oracle.decoding.request import Request
+from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.training.tuning.examples import changed, with_settings
 from asr_oracle.training.tuning.words import Dev
 
@@ -48,7 +48,7 @@ def tune_onset(dev: Dev, settings: DecoderSettings) -> DecoderSettings:
 
 
 def onsets(leads: Sequence[np.ndarray], grid: np.ndarray) -> np.ndarray:
-    """The rule of native/decoder_turns.c: (settings, clips) steps until speech starts, or inf."""
+    """The rule of decoders/decoder_turns.c: (settings, clips) steps until speech starts, or inf."""
     table = np.full((max(map(len, leads)), len(leads)), -np.inf, np.float32)
     for clip, each in enumerate(leads):
         table[: len(each), clip] = each

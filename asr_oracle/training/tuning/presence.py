@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from asr_oracle._native import ffi, lib
-from asr_oracle.decoders.decoder import Heard
-from asr_oracle.decoders.packing import SCALE
+from asr_oracle.decoding.decoder import Heard
+from asr_oracle.decoding.packing import SCALE
 from asr_oracle.training.tuning.logistic import AGAINST, FOR, FREE, logistic_regression
 
-# For each weight of native/decoder_words.c.
+# For each weight of decoders/decoder_words.c.
 PRIOR = (3.0, -1.0, -2.0, -2.0, -3.0, 0.3, 1.0, 1.5, 1.5)
 _LIMITS = (FREE, *[AGAINST] * 4, FOR, (0.0, 1.5), FOR, FREE)
 _FEWEST = 20  # of true words, and of false ones

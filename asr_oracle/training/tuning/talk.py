@@ -1,6 +1,6 @@
 """The penalties of a model's words amid its common words."""
 
-from asr_oracle.decoders.settings import DecoderSettings
+from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.training.tuning.descent import Grid, descend
 from asr_oracle.training.tuning.words import Dev, most_patient
 

@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from asr_oracle.decoders.decoder import PHRASE, WORD, Heard, decode
-from asr_oracle.decoders.request import Request
-from asr_oracle.decoders.settings import DecoderSettings
-from asr_oracle.decoders.spoken_numbers import (
+from asr_oracle.decoding.decoder import PHRASE, WORD, Heard, decode
+from asr_oracle.decoding.request import Request
+from asr_oracle.decoding.task import Rows
+from asr_oracle.evaluation.scoring import score_words
+from asr_oracle.language.spoken_numbers import (
     START,
     Kind,
     Meaning,
@@ -23,9 +24,8 @@ from asr_oracle.decoders.spoken_numbers import (
     closing_digits,
     read_word,
 )
-from asr_oracle.decoders.task import Rows
-from asr_oracle.evaluation.scoring import score_words
 from asr_oracle.model.model import Model
+from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.training.tuning.descent import Grid, Loss, descend, middle_of_valley
 from asr_oracle.training.tuning.examples import Example, with_settings
 from asr_oracle.training.tuning.presence import PRIOR, Proposal, fit_judge, were_said

@@ -1,0 +1,1 @@
+"""Decoding graphs, expectations and endpointing, around the Viterbi search in C. Internal."""

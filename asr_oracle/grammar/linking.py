@@ -1,0 +1,99 @@
+"""Which rule a name stands for: the file's own, an imported one, or a built-in one."""
+
+from difflib import get_close_matches
+from functools import cache
+
+from asr_oracle.grammar.expansions import Reference
+from asr_oracle.grammar.jsgf import RuleFile, is_jsgf, parse_jsgf
+from asr_oracle.grammar.limits import fault, shown
+from asr_oracle.grammar.source import GrammarSource
+from asr_oracle.language import english
+
+SPECIAL_RULES = ("NULL", "VOID")
+Home = tuple[RuleFile, str]  # a rule's file, and its name there
+
+
+@cache
+def built_in_rules() -> RuleFile:
+    return parse_jsgf(english.RULES, "the built-in rules")
+
+
+class Linker:
+    """Checks every reference of a file as it is first used, even in rules that nothing uses."""
+
+    def __init__(self, source: GrammarSource) -> None:
+        self._texts = {grammar: (text, name) for grammar, name, text in source.imports}
+        self._files: dict[str, RuleFile] = {}
+        self._homes: dict[tuple[RuleFile, str], Home] = {}
+        self.main = parse_jsgf(source.text, source.name)
+        self._waiting = [self.main]
+        while self._waiting:
+            self._link(self._waiting.pop())
+
+    def home(self, file: RuleFile, name: str) -> Home:
+        return self._homes[file, name]
+
+    def _link(self, file: RuleFile) -> None:
+        imported: dict[str, dict[Home, None]] = {}
+        for wanted in {each.name: each for each in file.imports}.values():
+            grammar, _, rule = wanted.name.rpartition(".")
+            if not grammar:
+                cause = "an import names a grammar and a rule, as <file.rule> or <file.*>"
+                raise fault(file.name, wanted.line, cause)
+            other = self._file(grammar, file, wanted)
+            public = (name for name, each in other.rules.items() if each.is_public)
+            for name in public if rule == "*" else [self._public(other, rule, file, wanted)]:
+                for alias in (name, f"{grammar.rpartition('.')[2]}.{name}"):
+                    imported.setdefault(alias, {})[other, name] = None
+        for reference in file.references:
+            if reference.name not in SPECIAL_RULES and (file, reference.name) not in self._homes:
+                homes = list(imported.get(reference.name, ()))
+                self._homes[file, reference.name] = self._resolve(file, reference, homes)
+
+    def _resolve(self, file: RuleFile, reference: Reference, imported: list[Home]) -> Home:
+        grammar, _, name = reference.name.rpartition(".")
+        is_local = grammar in ("", file.grammar, file.grammar.rpartition(".")[2])
+        if is_local and name in file.rules:
+            return file, name
+        if len(imported) > 1:
+            files = " and ".join(other.name for other, _ in imported[:2])
+            cause = f"<{shown(reference.name)}> is in both {files}; write it as <grammar.rule>"
+            raise fault(file.name, reference.line, cause)
+        if imported:
+            return imported[0]
+        if not is_local:
+            other = self._file(grammar, file, reference)
+            return other, self._public(other, name, file, reference)
+        built_in = [each for each, rule in built_in_rules().rules.items() if rule.is_public]
+        if name in built_in:
+            return built_in_rules(), name
+        known = {each.lower(): each for each in (*SPECIAL_RULES, *built_in, *file.rules)}
+        near = get_close_matches(name.lower()[:60], [each for each in known if len(each) < 60], 1)
+        remedy = f"did you mean <{shown(known[near[0]])}>?" if near else "define or import it"
+        raise fault(file.name, reference.line, f"<{shown(name)}> is not defined; {remedy}")
+
+    def _file(self, grammar: str, user: RuleFile, reference: Reference) -> RuleFile:
+        if grammar == self.main.grammar:
+            return self.main
+        if grammar not in self._texts:
+            stem = shown(grammar.rpartition(".")[2])
+            raise fault(
+                user.name,
+                reference.line,
+                f"cannot import <{shown(reference.name)}>: an import reads only {stem}.gram or "
+                f"{stem}.jsgf, beside the grammar's own file",
+            )
+        text, name = self._texts[grammar]
+        if name not in self._files:
+            if not is_jsgf(text):
+                raise fault(user.name, reference.line, f"cannot import {name}: it is not JSGF")
+            self._files[name] = parse_jsgf(text, name)
+            self._waiting.append(self._files[name])
+        return self._files[name]
+
+    @staticmethod
+    def _public(other: RuleFile, name: str, user: RuleFile, reference: Reference) -> str:
+        if name not in other.rules or not other.rules[name].is_public:
+            cause = f"{other.name} has no public rule <{shown(name)}>"
+            raise fault(user.name, reference.line, cause)
+        return name

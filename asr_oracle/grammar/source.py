@@ -1,0 +1,149 @@
+"""A grammar's texts, gathered from files. Nothing after this step opens a user's file."""
+
+import json
+import os
+import re
+import zlib
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from asr_oracle.errors import UsageError
+from asr_oracle.files.text import decode_text, read_bytes
+from asr_oracle.grammar.jsgf import is_jsgf
+from asr_oracle.grammar.limits import MAX_BYTES, MAX_IMPORTS, MAX_PHRASES, fault, shown
+
+EXAMPLES_FOLDER = Path(__file__).with_name("examples")
+_MAX_LEXICON_BYTES = 20_000_000
+_SUFFIXES = (".gram", ".jsgf", ".jgram")
+_QUALIFIED = re.compile(r"<\s*((?:[\w$-]++\.)++)[^<>.\n]++>")
+_DECLARED_ENCODING = re.compile(rb"#JSGF[ \t]+[^\s;]+[ \t]+([\w.:-]{1,40})")
+
+
+@dataclass(frozen=True)
+class GrammarSource:
+    text: str = ""  # JSGF, or one phrase on a line
+    phrases: tuple[str, ...] = ()
+    lexicon: str = ""  # pronunciations, as in a lexicon file
+    imports: tuple[tuple[str, str, str], ...] = ()  # a grammar's name, its file's name, its text
+    name: str = "the grammar"
+    lexicon_name: str = "the lexicon"
+
+    def to_bytes(self) -> bytes:
+        """For a model file, which should not tell where its maker keeps files."""
+        imports = [(grammar, Path(name).name, text) for grammar, name, text in self.imports]
+        parts = [self.text, self.phrases, self.lexicon, imports]
+        return zlib.compress(json.dumps(parts, separators=(",", ":")).encode(), 9)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "GrammarSource":
+        unpacked = zlib.decompressobj().decompress(data, 2 * _MAX_LEXICON_BYTES)
+        text, phrases, lexicon, imports = json.loads(unpacked)
+        files = tuple((grammar, name, own) for grammar, name, own in imports)
+        if not all(type(each) is str for each in chain([text, lexicon], phrases, *files)):
+            raise ValueError("its grammar is not text")
+        return cls(text, tuple(phrases), lexicon, files, "the model's grammar", "its lexicon")
+
+
+def read_source(
+    grammar: str | os.PathLike[str] | None = None,
+    phrases: Iterable[str] | None = None,
+    lexicon: str | os.PathLike[str] | None = None,
+) -> GrammarSource:
+    """`grammar` is a file, or the name of a bundled example."""
+    fields: dict[str, Any] = {"phrases": checked_list(phrases)}
+    if grammar is not None:
+        path = _locate(grammar)
+        text = _text_of(path, MAX_BYTES)
+        fields |= {"text": text, "imports": _imports(path, text), "name": str(path)}
+    if lexicon is not None:
+        path = _path(lexicon, "a lexicon")
+        text = _text_of(path, _MAX_LEXICON_BYTES) or "\n"  # an empty file is not the same as none
+        fields |= {"lexicon": text, "lexicon_name": str(path)}
+    return GrammarSource(**fields)
+
+
+def checked_list(phrases: Any) -> tuple[str, ...]:
+    if phrases is None:
+        return ()
+    is_list = isinstance(phrases, Iterable) and not isinstance(phrases, str)
+    listed = tuple(islice(phrases, MAX_PHRASES + 1)) if is_list else (phrases,)
+    if set(map(type, listed)) - {str} and not all(isinstance(each, str) for each in listed):
+        raise UsageError('phrases are strings, as in phrases=["lights on", "lights off"]')
+    return listed
+
+
+def _path(given: Any, what: str) -> Path:
+    if not isinstance(given, str | os.PathLike) or any(c in str(given) for c in "\n\0"):
+        raise UsageError(f"{what} is given as the path of its file, not as {shown(repr(given))}")
+    return Path(given)
+
+
+def _locate(grammar: Any) -> Path:
+    path = _path(grammar, "a grammar")
+    if isinstance(grammar, str) and not os.path.isfile(path):  # noqa: PTH113 (Path's may raise)
+        examples = {each.stem: each for each in sorted(EXAMPLES_FOLDER.glob("*.jsgf"))}
+        if grammar in examples:
+            return examples[grammar]
+        if not os.path.exists(path):  # noqa: PTH110
+            cause = f"no such grammar file; the bundled examples are {', '.join(examples)}"
+            raise fault(grammar, 0, cause)
+    return path
+
+
+def _text_of(path: Path, most_bytes: int) -> str:
+    version: tuple[int, ...] = ()  # a pipe has none, and can be read only once
+    if os.path.isfile(path):  # noqa: PTH113
+        status = path.stat()
+        version = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns)
+    return _read(path, most_bytes, version)
+
+
+@lru_cache(maxsize=16)
+def _read(path: Path, most_bytes: int, _version: tuple[int, ...]) -> str:
+    data = read_bytes(path, most_bytes + 1)
+    if len(data) > most_bytes:
+        raise fault(str(path), 0, f"larger than the limit of {most_bytes:,} bytes; is it the file?")
+    if declared := _DECLARED_ENCODING.match(data):
+        # A header may outlive its truth, when an editor saves the file in another encoding.
+        with suppress(LookupError, ValueError):
+            if (text := data.decode(declared[1].decode())).startswith("#JSGF"):
+                return re.sub("\r\n?", "\n", text)
+    return decode_text(data, path)
+
+
+def _imports(path: Path, text: str) -> tuple[tuple[str, str, str], ...]:
+    """The grammars beside `path` that it names, and that those name. Linking reports the rest."""
+    found: dict[str, tuple[str, str, str]] = {}
+    missing: set[str] = set()
+    texts = [text] if is_jsgf(text) else []
+    for each in texts:  # the list grows as files are found
+        for name in dict.fromkeys(name[:-1] for name in _QUALIFIED.findall(each)):
+            if name in found or name in missing or len(missing) > MAX_IMPORTS:
+                continue
+            if (file := _beside(path, name)) is None:
+                missing.add(name)
+            else:
+                texts.append(_text_of(file, MAX_BYTES))
+                found[name] = (name, str(file), texts[-1])
+                if len(found) > MAX_IMPORTS or sum(map(len, texts)) > MAX_BYTES:
+                    cause = f"imports are limited to {MAX_IMPORTS} files and {MAX_BYTES:,} bytes"
+                    raise fault(str(path), 0, cause)
+    return tuple(found.values())
+
+
+def _beside(path: Path, grammar: str) -> Path | None:
+    """A link that leads out of the folder is not beside the grammar."""
+    for stem in (grammar, grammar.rpartition(".")[2]):
+        for suffix in _SUFFIXES:
+            file = path.with_name(stem + suffix)
+            if os.path.isfile(file) and file.resolve().parent in (  # noqa: PTH113
+                path.parent.resolve(),
+                path.resolve().parent,
+            ):
+                return file
+    return None

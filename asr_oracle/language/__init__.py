@@ -1,0 +1,1 @@
+"""What is known of English: its numbers, and how they are said."""

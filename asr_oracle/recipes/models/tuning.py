@@ -1,0 +1,201 @@
+"""The dev sets, their harder copies and the grammars on which a bundled model is tuned."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from asr_oracle.acoustic.scores import Acoustics
+from asr_oracle.corpus import iter_clips, read_utterances
+from asr_oracle.corpus.digit_words import DIGIT_NAMES
+from asr_oracle.corpus.utterance import Utterance
+from asr_oracle.evaluation.noise import speech_power
+from asr_oracle.grammar import Grammar, GrammarSource, compile_grammar, read_source
+from asr_oracle.model.model import Model
+from asr_oracle.recipes.models.pool import is_dev_noise
+from asr_oracle.training.scenes.lines import over_a_bad_line
+from asr_oracle.training.scenes.sounds import make_sounds
+from asr_oracle.training.tuning import Example, Trial, tune
+
+_COMMANDS = "yes no up down left right on off stop go"
+_OTHER_COMMANDS = "bed cat happy up left zero one five computer"
+# Only the first is said in dev. The others show how often phrases of its size are heard wrongly.
+_WAKE_PHRASES = """computer, hey robot, okay kitchen, porcupine, bumblebee, wake up buddy, melissa,
+    hello lamp, blueberry, magic window, hey toaster, antenna"""
+_DIGITS = "#JSGF V1.0; grammar digits; public <number> = <digits> {digits};"
+_FALSE_WAKES = 0.25  # an hour, for each phrase
+_SCRAP_STEPS = 40
+_TUNES, _TUNES_SEED = 100, 2**20  # far from any seed that training is given
+_CLEARLY = 3.0  # nats by which speech leads silence
+_Change = Callable[[np.ndarray], np.ndarray]
+
+
+def tuned(model: Model, sets: Path, orders_grammar: Path | None, false_alarms: float) -> Model:
+    """`sets` has the manifests, and `false_alarms` are numbers an hour in other speech."""
+    dev = DevSets(model, sets)
+    return tune(model, dev.numbers(), dev.trials(orders_grammar), false_alarms, most_steps=10**6)
+
+
+class DevSets:
+    """A set that the folder lacks has no examples."""
+
+    def __init__(self, model: Model, sets: Path) -> None:
+        self._model, self._sets, self._acoustics = model, sets, Acoustics(model)
+        self._random = np.random.default_rng(0)
+        self._clips: dict[str, list[tuple[Utterance, np.ndarray]]] = {}
+        self._noises = [samples for _, samples in self._read("noise-train")]
+        self._unheard = [x for at, x in enumerate(self._noises) if is_dev_noise(at, x)]
+        self.sentences = self._examples("libri-other-dev") + self._examples("libri-mixed-dev")
+        self.words = self._examples("words-other-dev")
+
+    def numbers(self) -> list[Example]:
+        # As in the test sets, a sentence's "oh" or "hundred" is neither wanted nor an error.
+        unclear = set(self._model.lexicon.words) - {*DIGIT_NAMES, "and"}
+        examples = [each for each in self.sentences if unclear.isdisjoint(each.words)]
+        strings = []
+        for name in self._names("digits"):
+            examples += (clean := self._examples(name, 3))
+            strings += [each for each in clean if len(each.words) > 1]
+            examples += self._examples(name, 1, self._in_noise)
+            examples += self._examples(name, 1, lambda x: over_a_bad_line(x, self._random))
+        examples += self._within_sentences(strings) + self._beside_a_word(strings)
+        examples += [each for name in self._names("mixed") for each in self._examples(name, 0.3)]
+        examples += self.words[::2]
+        examples += [Example(self._acoustics.scores(each), ()) for each in self._unheard]
+        tunes = map(self._acoustics.scores, make_sounds(_TUNES, _TUNES_SEED)["music"])
+        return examples + [Example(each, (), 3, is_synthetic=True) for each in tunes]
+
+    def trials(self, orders_grammar: Path | None) -> list[Trial]:
+        wakes = self._examples("wake-dev", every=2)
+        wakes += self._examples("wake-dev", change=self._in_noise, every=5)
+        short = _balanced(self.words, 40) + self._examples("commands-digits-dev", every=3)
+        short += self._examples("words-other-dev", change=self._in_noise, every=8)
+        sentences, few = self.sentences, self.sentences[::8]
+        pairs = self._pairs_of_words(few)
+        commands, wake_phrases = self._list(_COMMANDS.split()), _WAKE_PHRASES.split(",")
+        menu = self._list([*_OTHER_COMMANDS.split(), *wake_phrases[1:], *pairs[::3]])
+        replies = short[::3] + wakes[::4]
+        digits = compile_grammar(GrammarSource(_DIGITS), self._model.lexicon)
+        strings = [
+            each
+            for name in ("an4-digits-dev", "ocean-digits-dev")
+            for change in (np.asarray, self._in_noise)
+            for each in self._examples(name, change=change)
+        ]
+        trials = [
+            Trial(commands, short + self._amid_speech(short[::6]) + few, false_alarms=0.08),
+            Trial(menu, replies + self._amid_speech(replies)),
+            Trial(digits, strings + self._amid_speech(strings)),
+            Trial(
+                self._list(wake_phrases), wakes + sentences, True, _FALSE_WAKES * len(wake_phrases)
+            ),
+            Trial(commands, short[::2] + _weighed(few, 0.2), spots=True),
+            Trial(self._list(pairs), few, spots=True),
+            Trial(digits, self._amid_speech(strings[::2]), spots=True),
+        ]
+        if orders_grammar is not None:
+            grammar = compile_grammar(read_source(orders_grammar, None, None), self._model.lexicon)
+            noisy = self._examples("orders-dev", change=self._in_noise)
+            clean = self._examples("orders-dev")
+            orders = clean + noisy + self._amid_speech(clean[::4])
+            trials += [
+                Trial(grammar, orders + _weighed(sentences[::3], 4), false_alarms=0.015),
+                Trial(grammar, noisy[::2], True),
+            ]
+        return trials
+
+    def _names(self, kind: str) -> list[str]:
+        """The dev sets of that kind, but for the sentences and the digits of another language."""
+        names = sorted(path.stem for path in self._sets.glob(f"*-{kind}-dev.jsonl"))
+        return [name for name in names if name.partition("-")[0] not in ("libri", "arabic")]
+
+    def _read(self, name: str, every: int = 1) -> list[tuple[Utterance, np.ndarray]]:
+        path = self._sets / f"{name}.jsonl"
+        if name not in self._clips:
+            self._clips[name] = list(iter_clips(read_utterances(path))) if path.exists() else []
+        return self._clips[name][::every]
+
+    def _examples(
+        self, name: str, weight: float = 1.0, change: _Change = np.asarray, every: int = 1
+    ) -> list[Example]:
+        return [
+            Example(self._acoustics.scores(change(samples)), each.words or (), weight, each.slots)
+            for each, samples in self._read(name, every)
+        ]
+
+    def _list(self, phrases: Sequence[str]) -> Grammar:
+        source = GrammarSource(phrases=tuple(each.strip() for each in phrases))
+        return compile_grammar(source, self._model.lexicon)
+
+    def _in_noise(self, samples: np.ndarray) -> np.ndarray:
+        """At 5 to 20 dB. A long noise is chosen more often."""
+        if not self._noises:
+            return samples
+        lengths = np.array([len(each) for each in self._noises], float) ** 1.5
+        noise = self._noises[self._random.choice(len(lengths), p=lengths / lengths.sum())]
+        noise = noise.take(self._random.integers(len(noise)) + np.arange(len(samples)), mode="wrap")
+        ratio = speech_power(samples) / max(speech_power(noise), 1e-9)
+        return samples + noise * np.float32(ratio**0.5 * 10 ** (-self._random.uniform(5, 20) / 20))
+
+    def _amid_speech(self, examples: Sequence[Example]) -> list[Example]:
+        """With the first words of a sentence before it, or the last ones after it."""
+        changed = []
+        for at, (example, sentence) in enumerate(zip(examples, self.sentences, strict=False)):
+            steps = self._random.integers(35, 65)
+            parts = [example.scores, sentence.scores[-steps:]]
+            parts = parts if at % 2 else [sentence.scores[:steps], example.scores]
+            changed.append(example._replace(scores=np.concatenate(parts)))
+        return changed
+
+    def _within_sentences(self, examples: Sequence[Example]) -> list[Example]:
+        """With other speech right before and after each. Dev has no long number in a sentence."""
+        plain = [
+            each
+            for each in self.sentences
+            if self._model.lexicon.words.keys().isdisjoint(each.words)
+        ]
+        changed = []
+        for example, sentence in zip(examples, plain, strict=False):
+            around = _without_silence(sentence.scores)
+            parts = [
+                around[:_SCRAP_STEPS],
+                _without_silence(example.scores),
+                around[-_SCRAP_STEPS:],
+            ]
+            changed.append(Example(np.concatenate(parts), (sentence.words[0], *example.words)))
+        return changed
+
+    def _beside_a_word(self, examples: Sequence[Example]) -> list[Example]:
+        """As in "okay, four two", where it is cheap to hear that word as one more digit."""
+        changed, words = [], _balanced(self.words, 8)
+        for at, (example, word) in enumerate(zip(examples, words, strict=False)):
+            parts = (word, example) if at % 2 else (example, word)
+            scores = np.concatenate([_without_silence(each.scores) for each in parts])
+            changed.append(Example(scores, (*parts[0].words, *parts[1].words)))
+        return changed
+
+    def _pairs_of_words(self, sentences: Sequence[Example]) -> list[str]:
+        """Two from each sentence, to be spotted in running speech."""
+        pairs = [
+            " ".join(each.words[at : at + 2])
+            for each in sentences
+            for at in (0, len(each.words) // 2)
+        ]
+        return [each for each in pairs if len(each) >= 9] or [_WAKE_PHRASES.split(",")[0]]
+
+
+def _without_silence(scores: np.ndarray) -> np.ndarray:
+    spoken = np.flatnonzero(scores[:, 1:-1].max(axis=1) > scores[:, 0] + _CLEARLY)
+    return scores[max(spoken[0] - 1, 0) : spoken[-1] + 2] if len(spoken) else scores
+
+
+def _weighed(examples: Sequence[Example], weight: float) -> list[Example]:
+    return [each._replace(weight=weight) for each in examples]
+
+
+def _balanced(examples: Sequence[Example], most: int) -> list[Example]:
+    """At most so many of each text, from all over the set."""
+    by_text: dict[tuple[str, ...], list[Example]] = {}
+    for each in examples:
+        by_text.setdefault(tuple(each.words), []).append(each)
+    return [each for alike in by_text.values() for each in alike[:: -(-len(alike) // most)]]

@@ -1,1 +1,0 @@
-"""Word graphs, grammars and the Viterbi search. Internal."""
