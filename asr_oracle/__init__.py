@@ -10,8 +10,8 @@ from asr_oracle.errors import AsrOracleError, AsrOracleWarning, UsageError
 from asr_oracle.transcript import Alternative, Event, Match, Number, Transcript, Word
 
 if TYPE_CHECKING:
-    from asr_oracle.evaluation.measuring import evaluate, score
-    from asr_oracle.evaluation.outcome import Evaluation, Measurement
+    from asr_oracle.evaluation.api import evaluate, score
+    from asr_oracle.evaluation.measurements import Evaluation, Measurement
     from asr_oracle.exporting.forms import export
     from asr_oracle.recognizer import Recognizer, load_model
     from asr_oracle.stream import Stream
@@ -49,10 +49,10 @@ _HOMES = {
     "load_model": "recognizer",
     "Recognizer": "recognizer",
     "Stream": "stream",
-    "evaluate": "evaluation.measuring",
-    "score": "evaluation.measuring",
-    "Evaluation": "evaluation.outcome",
-    "Measurement": "evaluation.outcome",
+    "evaluate": "evaluation.api",
+    "score": "evaluation.api",
+    "Evaluation": "evaluation.measurements",
+    "Measurement": "evaluation.measurements",
     "Oracle": "training.oracles.protocol",
     "export": "exporting.forms",
     "train": "training.pipeline.train",

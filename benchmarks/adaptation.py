@@ -16,7 +16,7 @@ from scipy import signal
 
 import asr_oracle
 from asr_oracle.corpus import iter_clips, read_utterances
-from asr_oracle.evaluation.scoring import Score, score_words
+from asr_oracle.evaluation.wer import Score, score_words
 
 
 def through_microphone(samples: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ from asr_oracle.audio import resample
 from asr_oracle.corpus import read_clip, read_utterances
 from asr_oracle.corpus.digit_words import spell_numerals
 from asr_oracle.corpus.utterance import Utterance
-from asr_oracle.evaluation.scoring import Score, score_words
+from asr_oracle.evaluation.wer import Score, score_words
 from asr_oracle.features import SAMPLE_RATE
 from asr_oracle.model.file import read_model
 from asr_oracle.model.model import Model

@@ -18,7 +18,7 @@ from measured_process import ASR_ORACLE, measure
 import asr_oracle
 from asr_oracle.corpus import iter_clips, read_utterances, write_manifest
 from asr_oracle.corpus.utterance import Utterance
-from asr_oracle.evaluation.scoring import Score, score_words
+from asr_oracle.evaluation.wer import Score, score_words
 
 SEVEN = {"up", "down", "left", "right", "bed", "cat", "happy"}
 ENCODER = "openai/whisper-base"

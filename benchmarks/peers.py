@@ -26,8 +26,8 @@ from reporting import print_table, processor_name, read_test_sets
 from asr_oracle.corpus import read_clip
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.display.progress import progress
-from asr_oracle.evaluation.scoring import Score, score_words
 from asr_oracle.evaluation.significance import accuracy_interval
+from asr_oracle.evaluation.wer import Score, score_words
 from asr_oracle.files.atomic import replacing, write_atomically
 
 OURS = "asr-oracle"

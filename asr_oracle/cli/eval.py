@@ -9,8 +9,8 @@ import click
 from asr_oracle.cli.messages import report_error
 from asr_oracle.cli.options import expect_options, grammar_options, min_confidence_option
 from asr_oracle.cli.score import ErrorLog, scoring_options, show
-from asr_oracle.evaluation.measuring import evaluate
-from asr_oracle.evaluation.outcome import shortfalls
+from asr_oracle.evaluation.api import evaluate
+from asr_oracle.evaluation.measurements import shortfalls
 
 
 def _number(text: str, unit: str, least: float, most: float) -> float:

@@ -9,8 +9,8 @@ import click
 from asr_oracle.cli.messages import report_error
 from asr_oracle.cli.options import Command
 from asr_oracle.errors import AsrOracleError
-from asr_oracle.evaluation.measuring import score
-from asr_oracle.evaluation.outcome import Evaluation, write_report
+from asr_oracle.evaluation.api import score
+from asr_oracle.evaluation.measurements import Evaluation, write_report
 from asr_oracle.files.outputs import claim
 
 

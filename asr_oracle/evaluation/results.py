@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from asr_oracle.corpus.utterance import Utterance
-from asr_oracle.evaluation.commands import Field, Understanding
-from asr_oracle.evaluation.counting import Counting, Hypothesis
-from asr_oracle.evaluation.scoring import Score, WordPair
+from asr_oracle.evaluation.intents import Field, Understanding
+from asr_oracle.evaluation.keyword_spotting import Candidate, KeywordSpotting
+from asr_oracle.evaluation.metric import Hypothesis, Metric
 from asr_oracle.evaluation.significance import (
     CONFIDENCE,
     PairedTest,
     accuracy_interval,
     paired_test,
 )
-from asr_oracle.evaluation.spotting import Candidate, Spotting
+from asr_oracle.evaluation.wer import Score, WordPair
 
 POOLED = "pooled"
 SLOT_FATES = ("right", "wrong", "missed", "extra")
@@ -68,7 +68,7 @@ class Run:
 
     system: System
     results: Sequence[Result]
-    doubt: str = ""  # why its figure may mislead
+    caveat: str = ""  # why its figure may mislead
 
     @cached_property
     def total(self) -> Score:
@@ -148,10 +148,10 @@ class Run:
         return Counter(x for each in self.commands for x in each.labelled if not x.is_right)
 
     @cached_property
-    def spotting(self) -> Spotting:
+    def spotting(self) -> KeywordSpotting:
         """The wrong phrase is both a miss and a false alarm."""
         total, results = self.total, [x for x in self.results if x.alignment is not None]
-        return Spotting(
+        return KeywordSpotting(
             total.reference_words,
             total.deletions + total.substitutions,
             total.insertions + total.substitutions,
@@ -208,7 +208,7 @@ class Comparison:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Condition:
     """Every system on one set at one noise level: the same utterances, in the same order."""
 
     name: str
@@ -234,37 +234,39 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Trials:
+class Experiment:
     """Every set at every noise level."""
 
-    each: Sequence[Trial]
-    counting: Counting
+    conditions: Sequence[Condition]
+    metric: Metric
     flags: str = ""  # how they were made, for the report
 
     @cached_property
-    def overall(self) -> dict[float | None, Trial]:
+    def overall(self) -> dict[float | None, Condition]:
         """For each noise level, its one set, or all of its sets pooled."""
-        levels = dict.fromkeys(trial.snr_db for trial in self.each)
-        return {level: _pool(x for x in self.each if x.snr_db == level) for level in levels}
+        levels = dict.fromkeys(condition.snr_db for condition in self.conditions)
+        return {level: _pool(x for x in self.conditions if x.snr_db == level) for level in levels}
 
     @property
-    def with_pooled(self) -> list[Trial]:
-        pooled = self.overall.values() if len(self.overall) < len(self.each) else []
-        return [*self.each, *pooled]
+    def with_pooled(self) -> list[Condition]:
+        pooled = self.overall.values() if len(self.overall) < len(self.conditions) else []
+        return [*self.conditions, *pooled]
 
     def measure_name(self, run: Run) -> str:
-        return self.counting.noun if run.measure == "word" else run.measure
+        return self.metric.noun if run.measure == "word" else run.measure
 
     def error_name(self, run: Run) -> str:
         return f"{self.measure_name(run)} error"
 
 
-def _pool(trials: Iterable[Trial]) -> Trial:
-    first, *others = every = list(trials)
+def _pool(conditions: Iterable[Condition]) -> Condition:
+    first, *others = every = list(conditions)
     if not others:
         return first
     runs = [
-        Run(run.system, [result for trial in every for result in trial.runs[at].results])
+        Run(run.system, [result for condition in every for result in condition.runs[at].results])
         for at, run in enumerate(first.runs)
     ]
-    return Trial(POOLED, POOLED, runs, first.snr_db, sum(trial.failed for trial in every))
+    return Condition(
+        POOLED, POOLED, runs, first.snr_db, sum(condition.failed for condition in every)
+    )

@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from asr_oracle.evaluation.scoring import Score
+from asr_oracle.evaluation.wer import Score
 
 CONFIDENCE = 0.95
 RESAMPLES = 2000

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import asr_oracle
-from asr_oracle.evaluation.commands import plain_value
+from asr_oracle.evaluation.intents import plain_value
 
 
 @pytest.mark.parametrize(

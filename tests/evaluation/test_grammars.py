@@ -6,7 +6,7 @@ import pytest
 import soundfile
 
 from asr_oracle.cli.decode import EXAMPLE
-from asr_oracle.evaluation.spotting import Spotting, judge_candidates
+from asr_oracle.evaluation.keyword_spotting import KeywordSpotting, mark_hits
 
 GRAMMAR = """#JSGF V1.0; grammar g;
 public <dial> = one (two | four | forty) {Line};
@@ -60,8 +60,8 @@ def test_spotting_counts_misses_and_false_alarms_an_hour(write_set, run_eval):
 
 def test_the_curve_trades_misses_for_false_alarms_as_the_threshold_falls():
     candidates = [
-        *judge_candidates(["hi"], [(0.6, "hi"), (0.9, "hi")]),
-        *judge_candidates([], [(0.8, "hi"), (0.1, "hi")]),
-        *judge_candidates(["hi", "bye", "bye"], [(0.5, "hi"), (0.5, "bye")]),
+        *mark_hits(["hi"], [(0.6, "hi"), (0.9, "hi")]),
+        *mark_hits([], [(0.8, "hi"), (0.1, "hi")]),
+        *mark_hits(["hi", "bye", "bye"], [(0.5, "hi"), (0.5, "bye")]),
     ]
-    assert Spotting(4, 0, 0, 0.5, candidates).curve == [(0.9, 75, 0), (0.5, 25, 4)]
+    assert KeywordSpotting(4, 0, 0, 0.5, candidates).curve == [(0.9, 75, 0), (0.5, 25, 4)]

@@ -3,14 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from asr_oracle.corpus import normalize_transcript
-from asr_oracle.evaluation.counting import Counting, Hypothesis
+from asr_oracle.evaluation.metric import Hypothesis, Metric
 from asr_oracle.evaluation.numbers import digits_in
-from asr_oracle.evaluation.scoring import Score
+from asr_oracle.evaluation.wer import Score
 
 
-def errors(reference, hypothesis, **counting):
+def errors(reference, hypothesis, **metric):
     heard = Hypothesis(normalize_transcript(hypothesis))
-    alignment = Counting(**counting).align(normalize_transcript(reference), heard)
+    alignment = Metric(**metric).align(normalize_transcript(reference), heard)
     return Score.of_alignment(alignment).errors
 
 
@@ -88,7 +88,7 @@ def test_a_reference_is_the_same_for_every_hypothesis_and_matches_itself(
 ):
     def references(text):
         hypothesis = Hypothesis(normalize_transcript(text))
-        pairs = Counting(numbers, unit).align(normalize_transcript(said), hypothesis)
+        pairs = Metric(numbers, unit).align(normalize_transcript(said), hypothesis)
         return [pair.reference for pair in pairs if pair.reference]
 
     assert references(heard) == references("")

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from asr_oracle.decoding.offline import decode_words
-from asr_oracle.evaluation.scoring import Score, score_words
+from asr_oracle.evaluation.wer import Score, score_words
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.model import Model
 from asr_oracle.model.settings import DecoderSettings

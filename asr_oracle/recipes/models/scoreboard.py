@@ -10,8 +10,8 @@ from asr_oracle.corpus.digit_words import DIGIT_NAMES
 from asr_oracle.decoding.offline import decode_words
 from asr_oracle.evaluation.noise import add_noise
 from asr_oracle.evaluation.numbers import find_numbers, read_number
-from asr_oracle.evaluation.scoring import Score, score_words
 from asr_oracle.evaluation.significance import accuracy_interval, paired_test
+from asr_oracle.evaluation.wer import Score, score_words
 from asr_oracle.features import SAMPLE_RATE
 from asr_oracle.model.model import Model
 from asr_oracle.model.settings import DecoderSettings

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from asr_oracle.evaluation.scoring import Score, score_words
 from asr_oracle.evaluation.significance import accuracy_interval, paired_test
+from asr_oracle.evaluation.wer import Score, score_words
 from asr_oracle.recipes.corpus import Sets
 from asr_oracle.recipes.figures import markdown_table, with_interval
 

@@ -6,7 +6,7 @@ from statistics import fmean
 from matplotlib.figure import Figure
 from scipy.stats import spearmanr
 
-from asr_oracle.evaluation.scoring import Score, score_words
+from asr_oracle.evaluation.wer import Score, score_words
 from asr_oracle.recipes.engine import Run
 from asr_oracle.recipes.figures import markdown_table, save_figure
 from asr_oracle.recipes.open_digits import open_bench

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from asr_oracle.decoding.offline import decode_words
-from asr_oracle.evaluation.scoring import Score, score_words
+from asr_oracle.evaluation.wer import Score, score_words
 from asr_oracle.model.model import Model
 from asr_oracle.training.oracles.models import logits_of, scores_of
 from asr_oracle.training.read.clips import Clip

@@ -15,7 +15,7 @@ import numpy as np
 from asr_oracle.decoding.decoder import PHRASE, WORD, Heard, decode
 from asr_oracle.decoding.request import Request
 from asr_oracle.decoding.task import Rows
-from asr_oracle.evaluation.scoring import score_words
+from asr_oracle.evaluation.wer import score_words
 from asr_oracle.language.spoken_numbers import (
     START,
     Kind,

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from asr_oracle.evaluation.scoring import Score
 from asr_oracle.evaluation.significance import mcnemar
+from asr_oracle.evaluation.wer import Score
 from asr_oracle.recipes.figures import with_interval
 from asr_oracle.recipes.studies.characters.networks import Classifier
 from asr_oracle.recipes.studies.characters.rendering import Characters

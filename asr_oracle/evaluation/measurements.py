@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from asr_oracle.evaluation.records import records
-from asr_oracle.evaluation.report import as_html
-from asr_oracle.evaluation.results import Trials
-from asr_oracle.evaluation.text import as_text
-from asr_oracle.evaluation.verdict import verdicts
+from asr_oracle.evaluation.reports.html_page import as_html
+from asr_oracle.evaluation.reports.json_records import records
+from asr_oracle.evaluation.reports.summary import summaries
+from asr_oracle.evaluation.reports.terminal import as_text
+from asr_oracle.evaluation.results import Experiment
 from asr_oracle.files.atomic import write_atomically
 from asr_oracle.files.outputs import claim
 
@@ -41,11 +41,11 @@ class Evaluation:
 
     measurements: tuple[Measurement, ...]
     summary: str  # which recognizer is best, by how much, and whether that is real
-    _trials: Trials = field(repr=False, compare=False)
+    _experiment: Experiment = field(repr=False, compare=False)
 
     def as_dicts(self) -> list[dict[str, Any]]:
         """For each measurement, all that `--format json` prints."""
-        return list(records(self._trials))
+        return list(records(self._experiment))
 
     def write_report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML page, with the answer, charts and the worst utterances to listen to."""
@@ -53,27 +53,27 @@ class Evaluation:
             write_report(self, Path(path))
 
     def __str__(self) -> str:
-        return as_text(self._trials)
+        return as_text(self._experiment)
 
 
-def evaluation_of(trials: Trials) -> Evaluation:
+def evaluation_of(experiment: Experiment) -> Evaluation:
     names = [each.name for each in fields(Measurement)]
-    measurements = (Measurement(*map(record.get, names)) for record in records(trials))  # type: ignore[arg-type]
-    summary = "\n".join(" ".join(sentences) for sentences in verdicts(trials))
-    return Evaluation(tuple(measurements), summary, trials)
+    measurements = (Measurement(*map(record.get, names)) for record in records(experiment))  # type: ignore[arg-type]
+    summary = "\n".join(" ".join(sentences) for sentences in summaries(experiment))
+    return Evaluation(tuple(measurements), summary, experiment)
 
 
 def shortfalls(evaluation: Evaluation, least: float) -> list[str]:
     """A sentence for each model that is under `least` on a set. Other recognizers are not held."""
-    trials = evaluation._trials
+    experiment = evaluation._experiment
     return [
-        f"{run.system.name} has {run.accuracy:.2f}% {trials.measure_name(run)} accuracy on "
-        f"{trial.title}, which is under {least:g}%"
-        for trial in trials.each
-        for run in trial.runs
+        f"{run.system.name} has {run.accuracy:.2f}% {experiment.measure_name(run)} accuracy on "
+        f"{condition.title}, which is under {least:g}%"
+        for condition in experiment.conditions
+        for run in condition.runs
         if run.system.bytes and round(run.accuracy, 9) < least
     ]
 
 
 def write_report(evaluation: Evaluation, claimed: Path) -> None:
-    write_atomically(claimed, as_html(evaluation._trials))
+    write_atomically(claimed, as_html(evaluation._experiment))

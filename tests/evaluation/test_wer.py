@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from asr_oracle.corpus import normalize_transcript
-from asr_oracle.evaluation.scoring import Score, align_words, score_words
+from asr_oracle.evaluation.wer import Score, align_words, score_words
 
 sentences = st.lists(st.sampled_from("abc"), max_size=12)
 

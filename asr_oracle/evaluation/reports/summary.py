@@ -1,41 +1,46 @@
 """The answer in words: which recognizer is best, by how much, and whether that is real."""
 
-from asr_oracle.evaluation.results import Comparison, Run, Trial, Trials
+from asr_oracle.evaluation.results import Comparison, Condition, Experiment, Run
 
 
-def verdicts(trials: Trials) -> list[list[str]]:
+def summaries(experiment: Experiment) -> list[list[str]]:
     """For each noise level, a headline and the sentences that back it."""
     return [
-        _verdict(trials, trial)
-        + (_trade(trial) if trials.counting.phrases else [])
-        + _doubt(trials, trial)
-        for trial in trials.overall.values()
+        _ranking(experiment, condition)
+        + (_trade(condition) if experiment.metric.phrases else [])
+        + _caveats(experiment, condition)
+        for condition in experiment.overall.values()
     ]
 
 
-def _doubt(trials: Trials, trial: Trial) -> list[str]:
+def _caveats(experiment: Experiment, condition: Condition) -> list[str]:
     """Whoever reads a report has not seen the warnings."""
-    runs = (run for each in trials.each if each.snr_db == trial.snr_db for run in each.runs)
-    worst = {x.system.label: x.doubt for x in sorted(runs, key=lambda x: x.error) if x.doubt}
-    reasons = " ".join(f"For {label}, {doubt}." for label, doubt in worst.items())
+    runs = (
+        run
+        for each in experiment.conditions
+        if each.snr_db == condition.snr_db
+        for run in each.runs
+    )
+    worst = {x.system.label: x.caveat for x in sorted(runs, key=lambda x: x.error) if x.caveat}
+    reasons = " ".join(f"For {label}, {caveat}." for label, caveat in worst.items())
     return [f"But this may mislead. {reasons}"] if reasons else []
 
 
-def _trade(trial: Trial) -> list[str]:
+def _trade(condition: Condition) -> list[str]:
     return [
         f"{run.system.label} misses {run.spotting.misses} of {run.spotting.phrases} phrases, with "
         f"{run.spotting.false_alarms_an_hour:.1f} false alarms an hour "
         f"({run.spotting.false_alarms} in {run.spotting.hours:.2f} hours)."
-        for run in trial.ranked[:2]
+        for run in condition.ranked[:2]
     ]
 
 
-def _verdict(trials: Trials, trial: Trial) -> list[str]:
-    best, *others = trial.ranked
-    sets = [each for each in trials.each if each.snr_db == trial.snr_db]
-    together = f"the {len(sets)} sets together" if len(sets) > 1 else trial.label
-    where = trial.title.replace(trial.label, together, 1)
-    kind = trials.error_name(best)
+def _ranking(experiment: Experiment, condition: Condition) -> list[str]:
+    best, *others = condition.ranked
+    sets = [each for each in experiment.conditions if each.snr_db == condition.snr_db]
+    together = f"the {len(sets)} sets together" if len(sets) > 1 else condition.label
+    where = condition.title.replace(condition.label, together, 1)
+    kind = experiment.error_name(best)
     if not others:
         low, high = best.error_interval
         return [
@@ -44,7 +49,7 @@ def _verdict(trials: Trials, trial: Trial) -> list[str]:
         ]
 
     second, name = others[0], best.system.label
-    comparison = trial.comparison(best, second)
+    comparison = condition.comparison(best, second)
     if best.error == second.error:
         return [
             f"{name} and {second.system.label} tie on {where}.",
@@ -60,7 +65,9 @@ def _verdict(trials: Trials, trial: Trial) -> list[str]:
     else:
         headline = f"{name} leads on {where}, but that may be chance."
         finding = "The test cannot tell them apart"
-    unsettled = [x.system.label for x in others[1:] if trial.comparison(best, x).winner is not best]
+    unsettled = [
+        x.system.label for x in others[1:] if condition.comparison(best, x).winner is not best
+    ]
     exceptions = [
         f"On {each.title}, {winner.system.label} is better than {name}."
         for each in sets

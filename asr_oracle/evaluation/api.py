@@ -11,12 +11,12 @@ from asr_oracle.corpus.rows import refuse
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.corpus.utterance_ids import ids_from_paths
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning, UsageError
-from asr_oracle.evaluation.counting import Counting, Unit, doubt_of_count
-from asr_oracle.evaluation.decoding import Contender, TestSet, run_models
-from asr_oracle.evaluation.judging import Judge
-from asr_oracle.evaluation.matching import Output, read_outputs, read_references
-from asr_oracle.evaluation.outcome import Evaluation, evaluation_of
-from asr_oracle.evaluation.results import Run, Trial, Trials
+from asr_oracle.evaluation.measurements import Evaluation, evaluation_of
+from asr_oracle.evaluation.metric import Metric, Unit, metric_caveat
+from asr_oracle.evaluation.recognizers import ModelRecognizer, TestSet, run_models
+from asr_oracle.evaluation.results import Condition, Experiment, Run
+from asr_oracle.evaluation.scorer import Scorer
+from asr_oracle.evaluation.transcripts.pairing import Output, read_outputs, read_references
 from asr_oracle.grammar import GrammarSource
 
 Name = str | os.PathLike[str]
@@ -48,10 +48,10 @@ def evaluate(
     if others and None not in levels:
         raise UsageError("a hypothesis is of the audio with no added noise; add --snr clean")
     labels = _labels([*map(Path, names), *others])
-    contenders = [Contender(*each, options) for each in zip(names, labels, strict=False)]
-    grammar = next((each.grammar for each in contenders if each.grammar), None)
+    recognizers = [ModelRecognizer(*each, options) for each in zip(names, labels, strict=False)]
+    grammar = next((each.grammar for each in recognizers if each.grammar), None)
     spots = bool(grammar and options.get("find"))
-    judge = Judge(Counting(numbers, unit, merge_oh_zero, spots), grammar)
+    scorer = Scorer(Metric(numbers, unit, merge_oh_zero, spots), grammar)
     tests = [TestSet(*each, on_error) for each in zip(sources, _labels(sources), strict=True)]
     references = [utterance for test in tests for utterance in test.utterances]
     where = " or ".join(map(str, sources))
@@ -60,12 +60,12 @@ def evaluate(
         if references
         else ()
     )
-    trials = [
-        trial if trial.snr_db is not None else _with_outputs(trial, outputs, judge)
+    conditions = [
+        condition if condition.snr_db is not None else _with_outputs(condition, outputs, scorer)
         for test in tests
-        for trial in run_models(contenders, test, levels, judge)
+        for condition in run_models(recognizers, test, levels, scorer)
     ]
-    return evaluation_of(Trials(trials, judge.counting, _describe(judge.counting, options)))
+    return evaluation_of(Experiment(conditions, scorer.metric, _describe(scorer.metric, options)))
 
 
 def score(
@@ -82,7 +82,7 @@ def score(
     A row that cannot be used or paired raises, or is given to `on_error`. A missing hypothesis is
     then scored as empty.
     """
-    judge = Judge(Counting(numbers, unit, merge_oh_zero))
+    scorer = Scorer(Metric(numbers, unit, merge_oh_zero))
     source, sources = Path(reference), _paths(hypotheses)
     references, repeated = read_references(source, on_error)
     runs, (label,), labels = [], _labels([source]), _labels(sources)
@@ -90,31 +90,31 @@ def score(
         label, *labels = _labels([source, *sources])
     for output in read_outputs(sources, labels, references, str(source), on_error):
         output.system.unpaired["repeated_ids"][:0] = repeated
-        runs.append(_run_of(output, references, judge))
-    trials = [Trial(str(source), label, runs)] if runs else []
-    return evaluation_of(Trials(trials, judge.counting, _describe(judge.counting, {})))
+        runs.append(_run_of(output, references, scorer))
+    conditions = [Condition(str(source), label, runs)] if runs else []
+    return evaluation_of(Experiment(conditions, scorer.metric, _describe(scorer.metric, {})))
 
 
-def _with_outputs(trial: Trial, outputs: Sequence[Output], judge: Judge) -> Trial:
+def _with_outputs(condition: Condition, outputs: Sequence[Output], scorer: Scorer) -> Condition:
     """Audio that the models could not read is left out for the other recognizers too."""
-    decoded = trial.runs[0].results
-    runs = [_run_of(output, [each.utterance for each in decoded], judge) for output in outputs]
+    decoded = condition.runs[0].results
+    runs = [_run_of(output, [each.utterance for each in decoded], scorer) for output in outputs]
     for run in runs:
         for result, same_audio in zip(run.results, decoded, strict=True):
             result.audio_seconds = same_audio.audio_seconds
-    return replace(trial, runs=[*trial.runs, *runs])
+    return replace(condition, runs=[*condition.runs, *runs])
 
 
-def _run_of(output: Output, references: Sequence[Utterance], judge: Judge) -> Run:
-    heard, doubt = [output.of(each) for each in references], ""
-    if not (judge.counting.numbers or judge.grammar):
+def _run_of(output: Output, references: Sequence[Utterance], scorer: Scorer) -> Run:
+    heard, caveat = [output.of(each) for each in references], ""
+    if not (scorer.metric.numbers or scorer.grammar):
         said = [each.words or () for each in references]
-        if doubt := doubt_of_count(said, [each.words for each in heard], judge.counting.unit):
-            warnings.warn(f"{output.system.name}: {doubt}", AsrOracleWarning, stacklevel=1)
+        if caveat := metric_caveat(said, [each.words for each in heard], scorer.metric.unit):
+            warnings.warn(f"{output.system.name}: {caveat}", AsrOracleWarning, stacklevel=1)
     if missing := sum(not output.has(each) for each in references):
         lack = f"{missing:,} of the {len(references):,} utterances had no hypothesis with their id"
-        doubt = "; and ".join(filter(None, [f"{lack}, and count as empty", doubt]))
-    return Run(output.system, list(map(judge.result, references, heard)), doubt)
+        caveat = "; and ".join(filter(None, [f"{lack}, and count as empty", caveat]))
+    return Run(output.system, list(map(scorer.result, references, heard)), caveat)
 
 
 def _names(given: Name | Iterable[Name]) -> list[str]:
@@ -134,8 +134,8 @@ def _labels(paths: Sequence[Path]) -> list[str]:
     )
 
 
-def _describe(counting: Counting, options: Mapping[str, Any]) -> str:
-    given = {**vars(counting), "phrases": None, "unit": counting.unit != "word" and counting.unit}
+def _describe(metric: Metric, options: Mapping[str, Any]) -> str:
+    given = {**vars(metric), "phrases": None, "unit": metric.unit != "word" and metric.unit}
     given |= options
     flags = []
     for name, value in given.items():

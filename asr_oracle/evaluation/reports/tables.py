@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from asr_oracle.evaluation.results import SLOT_FATES, Run, Trial
-from asr_oracle.evaluation.scoring import Score
+from asr_oracle.evaluation.results import SLOT_FATES, Condition, Run
+from asr_oracle.evaluation.wer import Score
 
 NOTHING = "(none)"
 
@@ -18,45 +18,45 @@ class Table:
     labels: int = 1  # how many columns, from the left, hold text and not figures
 
 
-def accuracy_table(trials: Sequence[Trial], noun: str) -> Table:
+def accuracy_table(conditions: Sequence[Condition], noun: str) -> Table:
     header = ["set", "model", "utts", f"{noun}s", "sub", "del", "ins", f"{noun} accuracy"]
     rows = [
         [
-            trial.title,
+            condition.title,
             run.system.label,
             *map(str, _counts(run.total)),
             _with_interval(run.total.word_accuracy, run.word_interval),
             _with_interval(run.total.sentence_accuracy, run.sentence_interval),
         ]
-        for trial in trials
-        for run in trial.runs
+        for condition in conditions
+        for run in condition.runs
         if run.total.utterances
     ]
     title = "Accuracy in per cent, with 95% intervals"
     return Table(title, [*header, "sentence accuracy"], rows, labels=2)
 
 
-def command_table(trials: Sequence[Trial]) -> Table:
+def command_table(conditions: Sequence[Condition]) -> Table:
     rows = [
         [
-            trial.title,
+            condition.title,
             run.system.label,
             str(len(run.commands)),
             "-" if run.intent_accuracy is None else f"{run.intent_accuracy:.2f}",
             _with_interval(run.accuracy, run.command_interval),
         ]
-        for trial in trials
-        for run in trial.runs
+        for condition in conditions
+        for run in condition.runs
         if run.commands
     ]
     header = ["set", "model", "commands", "intent accuracy", "command accuracy"]
     return Table("Commands understood, in per cent, with 95% intervals", header, rows, labels=2)
 
 
-def spotting_table(trials: Sequence[Trial]) -> Table:
+def spotting_table(conditions: Sequence[Condition]) -> Table:
     rows = [
         [
-            trial.title,
+            condition.title,
             run.system.label,
             str(spotting.phrases),
             str(spotting.misses),
@@ -65,43 +65,43 @@ def spotting_table(trials: Sequence[Trial]) -> Table:
             str(spotting.false_alarms),
             f"{spotting.false_alarms_an_hour:.1f}",
         ]
-        for trial in trials
-        for run in trial.runs
+        for condition in conditions
+        for run in condition.runs
         for spotting in [run.spotting]
     ]
     header = ["set", "model", "phrases", "misses", "per cent", "hours", "false alarms", "an hour"]
     return Table("Misses and false alarms", header, rows, labels=2)
 
 
-def slot_table(trial: Trial) -> Table:
+def slot_table(condition: Condition) -> Table:
     rows = [
         [name, run.system.label, *(str(run.by_slot[name][fate]) for fate in SLOT_FATES)]
-        for name in sorted({name for run in trial.runs for name in run.by_slot})
-        for run in trial.runs
+        for name in sorted({name for run in condition.runs for name in run.by_slot})
+        for run in condition.runs
         if name in run.by_slot
     ]
-    return Table(f"Slots ({trial.title})", ["slot", "model", *SLOT_FATES], rows, labels=2)
+    return Table(f"Slots ({condition.title})", ["slot", "model", *SLOT_FATES], rows, labels=2)
 
 
-def mistake_table(trial: Trial, most: int) -> Table:
-    together = Counter(each for run in trial.runs for each in run.mistakes.elements())
+def mistake_table(condition: Condition, most: int) -> Table:
+    together = Counter(each for run in condition.runs for each in run.mistakes.elements())
     rows = [
         [
             each.name,
             each.expected or NOTHING,
             each.heard or NOTHING,
-            *(str(run.mistakes[each]) for run in trial.runs),
+            *(str(run.mistakes[each]) for run in condition.runs),
         ]
         for each, _ in together.most_common(most)
     ]
-    header = ["field", "labelled", "heard", *(run.system.label for run in trial.runs)]
-    return Table(f"Most frequent mistakes in commands ({trial.title})", header, rows, labels=3)
+    header = ["field", "labelled", "heard", *(run.system.label for run in condition.runs)]
+    return Table(f"Most frequent mistakes in commands ({condition.title})", header, rows, labels=3)
 
 
-def comparison_table(trials: Sequence[Trial]) -> Table:
+def comparison_table(conditions: Sequence[Condition]) -> Table:
     rows = [
         [
-            trial.title,
+            condition.title,
             each.a.system.label,
             each.b.system.label,
             each.winner.system.label if each.winner else "cannot tell",
@@ -109,8 +109,8 @@ def comparison_table(trials: Sequence[Trial]) -> Table:
             f"{each.test.p_value:.3f}" if each.test.p_value >= 0.001 else "<0.001",
             each.test.unit,
         ]
-        for trial in trials
-        for each in trial.comparisons
+        for condition in conditions
+        for each in condition.comparisons
     ]
     header = ["set", "a", "b", "better", "a - b", "p", "paired by"]
     return Table("Is the difference real?", header, rows, labels=4)
@@ -130,10 +130,11 @@ def cost_table(runs: Sequence[Run]) -> Table:
     return Table("Size and speed", ["model", "bytes", "parameters", "times real time"], rows)
 
 
-def speaker_table(trial: Trial, noun: str, most: int | None = None) -> Table:
+def speaker_table(condition: Condition, noun: str, most: int | None = None) -> Table:
     """The hardest speakers come first."""
     scores = {
-        name: [run.by_speaker[name] for run in trial.runs] for name in trial.runs[0].by_speaker
+        name: [run.by_speaker[name] for run in condition.runs]
+        for name in condition.runs[0].by_speaker
     }
     names = sorted(scores, key=lambda name: -sum(scores[name], Score()).word_error)[:most]
     rows = [
@@ -141,35 +142,37 @@ def speaker_table(trial: Trial, noun: str, most: int | None = None) -> Table:
         for name in names
     ]
     shown = f", the hardest {len(names)} of {len(scores)}" * (len(names) < len(scores))
-    header = ["speaker", f"{noun}s", *(run.system.label for run in trial.runs)]
-    return Table(f"{noun.title()} accuracy by speaker{shown} ({trial.title})", header, rows)
+    header = ["speaker", f"{noun}s", *(run.system.label for run in condition.runs)]
+    return Table(f"{noun.title()} accuracy by speaker{shown} ({condition.title})", header, rows)
 
 
-def length_table(trial: Trial, noun: str) -> Table:
+def length_table(condition: Condition, noun: str) -> Table:
     """Lengths up to 16, that of a card number, have a row each, and longer ones share one."""
     scores: dict[str, list[Score]] = {}
-    for length in trial.runs[0].by_length:
-        row = scores.setdefault(str(length) if length <= 16 else "17+", [Score()] * len(trial.runs))
+    for length in condition.runs[0].by_length:
+        row = scores.setdefault(
+            str(length) if length <= 16 else "17+", [Score()] * len(condition.runs)
+        )
         row[:] = [
-            so_far + run.by_length[length] for so_far, run in zip(row, trial.runs, strict=True)
+            so_far + run.by_length[length] for so_far, run in zip(row, condition.runs, strict=True)
         ]
     rows = [
         [length, str(row[0].utterances), *(f"{score.sentence_accuracy:.1f}" for score in row)]
         for length, row in scores.items()
     ]
-    header = [f"{noun}s", "utts", *(run.system.label for run in trial.runs)]
-    return Table(f"Sentence accuracy by length ({trial.title})", header, rows)
+    header = [f"{noun}s", "utts", *(run.system.label for run in condition.runs)]
+    return Table(f"Sentence accuracy by length ({condition.title})", header, rows)
 
 
-def confusion_table(trial: Trial, most: int) -> Table:
-    pairs = dict.fromkeys(pair for run in trial.runs for pair, _ in run.confusions)
-    counts = {pair: [run.pairs[pair] for run in trial.runs] for pair in pairs}
+def confusion_table(condition: Condition, most: int) -> Table:
+    pairs = dict.fromkeys(pair for run in condition.runs for pair, _ in run.confusions)
+    counts = {pair: [run.pairs[pair] for run in condition.runs] for pair in pairs}
     rows = [
         [pair.reference or NOTHING, pair.hypothesis or NOTHING, *map(str, counts[pair])]
         for pair in sorted(counts, key=lambda pair: -sum(counts[pair]))[:most]
     ]
-    header = ["said", "heard", *(run.system.label for run in trial.runs)]
-    return Table(f"Most frequent confusions ({trial.title})", header, rows, labels=2)
+    header = ["said", "heard", *(run.system.label for run in condition.runs)]
+    return Table(f"Most frequent confusions ({condition.title})", header, rows, labels=2)
 
 
 def _counts(score: Score) -> tuple[int, ...]:

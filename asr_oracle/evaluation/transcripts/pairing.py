@@ -16,9 +16,13 @@ from asr_oracle.corpus.sources import locate_audio
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.corpus.utterance_ids import ids_from_paths, plain_id
 from asr_oracle.errors import AsrOracleError
-from asr_oracle.evaluation.counting import Hypothesis
+from asr_oracle.evaluation.metric import Hypothesis
 from asr_oracle.evaluation.results import NO_AUDIO, System
-from asr_oracle.evaluation.transcript_files import DecodedRow, is_audio_folder, read_transcript_rows
+from asr_oracle.evaluation.transcripts.formats import (
+    DecodedRow,
+    is_audio_folder,
+    read_transcript_rows,
+)
 
 _IDS_SHOWN = 10
 

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from asr_oracle.evaluation.scoring import Score
 from asr_oracle.evaluation.significance import accuracy_interval, mcnemar, paired_test
+from asr_oracle.evaluation.wer import Score
 
 
 def scores(errors, words=10):

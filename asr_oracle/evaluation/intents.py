@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from asr_oracle.corpus.normalization import normalize_transcript, normalize_word
 from asr_oracle.corpus.utterance import Utterance
-from asr_oracle.evaluation.counting import Hypothesis
+from asr_oracle.evaluation.metric import Hypothesis
 from asr_oracle.evaluation.numbers import find_numbers
 
 _NUMERAL = re.compile(r"((?:(?<!\w)-)?\d+(?:,\d{3}(?!\d))*(?:\.\d+)?)(?:st|nd|rd|th)?")

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from asr_oracle.display.pages import Html, element
-from asr_oracle.evaluation.results import Run, Trial
-from asr_oracle.evaluation.spotting import Point
+from asr_oracle.evaluation.keyword_spotting import Point
+from asr_oracle.evaluation.results import Condition, Run
 
 STYLE = """
 svg text { font-size: 12px; fill: var(--faint); } svg .grid { stroke: var(--rule); }
@@ -45,33 +45,33 @@ def legend(runs: Sequence[Run]) -> Html:
     return element("p", *keys)
 
 
-def ranking_chart(trial: Trial, error_name: str) -> Html:
+def ranking_chart(condition: Condition, error_name: str) -> Html:
     """A bar of error for each recognizer, the best first, with its interval."""
-    bottom = _TOP + _BAR_PITCH * len(trial.runs)
-    x_of = _Axis(_ticks_to(max(run.error_interval[1] for run in trial.runs)), 10, _RIGHT)
+    bottom = _TOP + _BAR_PITCH * len(condition.runs)
+    x_of = _Axis(_ticks_to(max(run.error_interval[1] for run in condition.runs)), 10, _RIGHT)
     parts = _upright_grid(x_of, f"{error_name} (%), with 95% intervals", bottom)
-    for place, run in enumerate(trial.ranked):
+    for place, run in enumerate(condition.ranked):
         y, (low, high) = _TOP + _BAR_PITCH * place, map(x_of, run.error_interval)
         name = f"{run.system.label[-_LONGEST_NAME:]}: {run.error:.2f}%"
-        colour, width = _colour(trial.runs.index(run)), round(x_of(run.error) - x_of(0), 1)
+        colour, width = _colour(condition.runs.index(run)), round(x_of(run.error) - x_of(0), 1)
         parts += [
             element("text", name, x=x_of(0) + 4, y=y + 14, class_="name"),
             element("rect", x=x_of(0), y=y + 20, width=max(width, 1), height=16, fill=colour),
             element("path", d=f"M{low} {y + 24}v8m0 -4H{high}m0 -4v8", class_="whisker"),
         ]
-    return _svg(parts, f"Each recognizer's {error_name} on {trial.title}", bottom + 40)
+    return _svg(parts, f"Each recognizer's {error_name} on {condition.title}", bottom + 40)
 
 
-def size_chart(trial: Trial, error_name: str) -> Html:
+def size_chart(condition: Condition, error_name: str) -> Html:
     """Another recognizer's size is not known, so its error is a line across all sizes."""
-    sizes = [math.log2(run.system.bytes / 1024) for run in trial.runs if run.system.bytes]
+    sizes = [math.log2(run.system.bytes / 1024) for run in condition.runs if run.system.bytes]
     smallest, largest = math.floor(min(sizes) - 0.3), math.ceil(max(sizes) + 0.3)
     stride = math.ceil((largest - smallest) / 6)
     powers = range(smallest, largest + stride, stride)
     x_of = _Axis({power: f"{2**power:g}" for power in powers}, _LEFT, _RIGHT)
-    y_of = _Axis(_ticks_to(max(run.error_interval[1] for run in trial.runs)), _BOTTOM, _TOP)
+    y_of = _Axis(_ticks_to(max(run.error_interval[1] for run in condition.runs)), _BOTTOM, _TOP)
     parts = _upright_grid(x_of, "file size (KB)") + _level_grid(y_of, f"{error_name} (%)")
-    for at, run in enumerate(trial.runs):
+    for at, run in enumerate(condition.runs):
         y, colour = y_of(run.error), _colour(at)
         tip = f"{run.system.label}: {run.error:.2f}% {error_name}"
         if run.system.bytes:
@@ -81,22 +81,22 @@ def size_chart(trial: Trial, error_name: str) -> Html:
             line = _line(f"M{x - 4} {high}h8m-4 0V{low}m-4 0h8", colour)
             tip += f", {run.system.bytes:,} bytes"
         else:
-            x = _RIGHT - 18 * (len(trial.runs) - 1 - at)
+            x = _RIGHT - 18 * (len(condition.runs) - 1 - at)
             line = _line(f"M{_LEFT} {y}H{_RIGHT}", colour, stroke_dasharray="5 4")
             parts.append(element("text", "size unknown", x=_LEFT + 4, y=y - 4))
         parts.append(element("g", element("title", tip), line, *_marker(at, x, y)))
-    return _svg(parts, f"Size against error on {trial.title}")
+    return _svg(parts, f"Size against error on {condition.title}")
 
 
-def spotting_chart(trial: Trial) -> Html:
+def spotting_chart(condition: Condition) -> Html:
     """It shows the strict end of each curve, out to twice the false alarms of the test."""
-    spottings = [run.spotting for run in trial.runs]
+    spottings = [run.spotting for run in condition.runs]
     most = max(max(2 * x.false_alarms_an_hour, 5 / x.hours if x.hours else 0, 5) for x in spottings)
     worst = max(max([x.miss_rate or 0, *(p.miss_rate for p in _shown(x.curve))]) for x in spottings)
     x_of = _Axis(_ticks_to(most), _LEFT, _RIGHT)
     y_of = _Axis(_ticks_to(min(max(1.2 * worst, 10), 100)), _BOTTOM, _TOP)
     parts = _upright_grid(x_of, "false alarms an hour") + _level_grid(y_of, "misses (%)")
-    for at, (run, spotting) in enumerate(zip(trial.runs, spottings, strict=True)):
+    for at, (run, spotting) in enumerate(zip(condition.runs, spottings, strict=True)):
         points = [x for x in _shown(spotting.curve) if x.false_alarms_an_hour <= max(x_of.ticks)]
         if points:
             steps = "".join(f"H{x_of(x.false_alarms_an_hour)}V{y_of(x.miss_rate)}" for x in points)
@@ -105,7 +105,7 @@ def spotting_chart(trial: Trial) -> Html:
         rate, misses = spotting.false_alarms_an_hour, spotting.miss_rate or 0
         tip = f"{run.system.label}: {misses:.1f}% missed, {rate:.1f} false alarms an hour"
         parts.append(element("g", element("title", tip), *_marker(at, x_of(rate), y_of(misses))))
-    return _svg(parts, f"Misses against false alarms an hour on {trial.title}")
+    return _svg(parts, f"Misses against false alarms an hour on {condition.title}")
 
 
 def _shown(curve: Sequence[Point]) -> list[Point]:

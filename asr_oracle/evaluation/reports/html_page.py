@@ -15,10 +15,10 @@ from asr_oracle.corpus.digit_words import DIGIT_NAMES, NumeralZero, written
 from asr_oracle.display import pages
 from asr_oracle.display.pages import Html, element, heading, join, paragraph, side_by_side
 from asr_oracle.errors import AsrOracleError
-from asr_oracle.evaluation import charts, tables
-from asr_oracle.evaluation.decoding import as_heard
-from asr_oracle.evaluation.results import NO_AUDIO, Result, Run, Trial, Trials
-from asr_oracle.evaluation.verdict import verdicts
+from asr_oracle.evaluation.recognizers import as_heard
+from asr_oracle.evaluation.reports import charts, tables
+from asr_oracle.evaluation.reports.summary import summaries
+from asr_oracle.evaluation.results import NO_AUDIO, Condition, Experiment, Result, Run
 from asr_oracle.features import SAMPLE_RATE
 
 WORST_SHOWN = 10
@@ -49,35 +49,43 @@ _STYLE = """
 """
 
 
-def as_html(trials: Trials) -> str:
-    if not trials.each:
+def as_html(experiment: Experiment) -> str:
+    if not experiment.conditions:
         return pages.page("Evaluation", paragraph("No input could be used."))
-    every, overall, noun = trials.with_pooled, list(trials.overall.values()), trials.counting.noun
+    every, overall, noun = (
+        experiment.with_pooled,
+        list(experiment.overall.values()),
+        experiment.metric.noun,
+    )
     failed = overall[0].failed
-    sets = [trial for trial in every if trial not in overall]
-    transcribed = [trial for trial in overall if trial.runs[0].total.utterances]
+    sets = [condition for condition in every if condition not in overall]
+    transcribed = [condition for condition in overall if condition.runs[0].total.utterances]
     return pages.page(
         "Evaluation",
-        *map(_answer, verdicts(trials), (_charts(trials, trial) for trial in overall)),
-        paragraph("Measured with ", element("code", trials.flags)) if trials.flags else "",
+        *map(
+            _answer,
+            summaries(experiment),
+            (_charts(experiment, condition) for condition in overall),
+        ),
+        paragraph("Measured with ", element("code", experiment.flags)) if experiment.flags else "",
         paragraph(f"Inputs that could not be used, and are in no figure: {failed}.")
         if failed
         else "",
         heading("Set by set") if sets else "",
-        side_by_side(*(join([heading(x.title, 3), _chart_of_set(trials, x)]) for x in sets)),
-        _section(tables.spotting_table(every)) if trials.counting.phrases else "",
+        side_by_side(*(join([heading(x.title, 3), _chart_of_set(experiment, x)]) for x in sets)),
+        _section(tables.spotting_table(every)) if experiment.metric.phrases else "",
         _section(tables.command_table(every)),
         _section(tables.accuracy_table(every, noun)),
         _section(tables.comparison_table(every)),
         _section(tables.cost_table(overall[0].runs)),
-        *(_section(tables.slot_table(trial)) for trial in overall),
-        *(_section(tables.mistake_table(trial, WORST_SHOWN)) for trial in overall),
+        *(_section(tables.slot_table(condition)) for condition in overall),
+        *(_section(tables.mistake_table(condition, WORST_SHOWN)) for condition in overall),
         _confusions(transcribed, noun) if transcribed else "",
         heading("Worst utterances"),
         paragraph("A clip is the audio at 8 kHz, as our models hear it, with any added noise."),
-        *(_worst(trial, run) for trial in overall for run in trial.runs),
+        *(_worst(condition, run) for condition in overall for run in condition.runs),
         heading("By speaker and by length") if transcribed else "",
-        *(_breakdown(trial, noun) for trial in every if trial.runs[0].total.utterances),
+        *(_breakdown(condition, noun) for condition in every if condition.runs[0].total.utterances),
         style=_STYLE + charts.STYLE,
     )
 
@@ -89,20 +97,24 @@ def _answer(sentences: list[str], plots: Html) -> Html:
     )
 
 
-def _charts(trials: Trials, trial: Trial) -> Html:
-    error_name = trials.error_name(trial.runs[0])
-    plots = [charts.ranking_chart(trial, error_name)]
-    if trials.counting.phrases and trial.runs[0].spotting.phrases:
+def _charts(experiment: Experiment, condition: Condition) -> Html:
+    error_name = experiment.error_name(condition.runs[0])
+    plots = [charts.ranking_chart(condition, error_name)]
+    if experiment.metric.phrases and condition.runs[0].spotting.phrases:
         key = paragraph("A dot is the result as tested. A line is what a threshold can trade.")
-        plots.insert(0, join([charts.spotting_chart(trial), charts.legend(trial.runs), key]))
-    elif trial.runs[0].system.bytes:
-        plots.append(join([charts.size_chart(trial, error_name), charts.legend(trial.runs)]))
+        plots.insert(
+            0, join([charts.spotting_chart(condition), charts.legend(condition.runs), key])
+        )
+    elif condition.runs[0].system.bytes:
+        plots.append(
+            join([charts.size_chart(condition, error_name), charts.legend(condition.runs)])
+        )
     return side_by_side(*plots)
 
 
-def _chart_of_set(trials: Trials, trial: Trial) -> Html:
-    chart = charts.size_chart if trial.runs[0].system.bytes else charts.ranking_chart
-    return chart(trial, trials.error_name(trial.runs[0]))
+def _chart_of_set(experiment: Experiment, condition: Condition) -> Html:
+    chart = charts.size_chart if condition.runs[0].system.bytes else charts.ranking_chart
+    return chart(condition, experiment.error_name(condition.runs[0]))
 
 
 def _section(table: tables.Table, level: int = 2) -> Html:
@@ -111,19 +123,21 @@ def _section(table: tables.Table, level: int = 2) -> Html:
     return join([heading(table.title, level), pages.table(table.header, table.rows, table.labels)])
 
 
-def _breakdown(trial: Trial, noun: str) -> Html:
-    both = (tables.length_table(trial, noun), tables.speaker_table(trial, noun))
+def _breakdown(condition: Condition, noun: str) -> Html:
+    both = (tables.length_table(condition, noun), tables.speaker_table(condition, noun))
     content = side_by_side(*(_section(table, level=3) for table in both))
-    return element("details", element("summary", trial.title), content)
+    return element("details", element("summary", condition.title), content)
 
 
-def _confusions(trials: list[Trial], noun: str) -> Html:
+def _confusions(conditions: list[Condition], noun: str) -> Html:
     key = f"A row is the {noun} that was said, and a column is the {noun} that was heard."
-    matrices = (_confusion_matrix(trial, run) for trial in trials for run in trial.runs)
+    matrices = (
+        _confusion_matrix(condition, run) for condition in conditions for run in condition.runs
+    )
     return join([heading("Confusion matrix"), paragraph(key), side_by_side(*matrices)])
 
 
-def _confusion_matrix(trial: Trial, run: Run) -> Html:
+def _confusion_matrix(condition: Condition, run: Run) -> Html:
     words = _matrix_words(run)
 
     def place(word: str | None) -> str:
@@ -149,7 +163,7 @@ def _confusion_matrix(trial: Trial, run: Run) -> Html:
     top = element("tr", element("th"), *(element("th", element("span", name)) for name in names))
     rows = (element("tr", element("th", x), *(cell(x, y) for y in names)) for x in names)
     matrix = element("table", element("thead", top), element("tbody", *rows), class_="matrix")
-    title = heading(f"{run.system.label} ({trial.title})", 3)
+    title = heading(f"{run.system.label} ({condition.title})", 3)
     return join([title, element("div", matrix, class_="scrolls")])
 
 
@@ -165,7 +179,7 @@ def _matrix_words(run: Run) -> list[str]:
     return digits + sorted(kept.difference(digits))
 
 
-def _worst(trial: Trial, run: Run) -> Html:
+def _worst(condition: Condition, run: Run) -> Html:
     def badness(result: Result) -> tuple[int, float]:
         errors = result.command.mistakes if result.command else result.score.errors
         return errors, result.score.word_error
@@ -173,8 +187,8 @@ def _worst(trial: Trial, run: Run) -> Html:
     wrong = [result for result in run.results if badness(result)[0]]
     worst = heapq.nlargest(WORST_SHOWN, wrong, badness)
     counts = f"{len(wrong)} of {len(run.results)} wrong"
-    title = heading(f"{run.system.label} ({trial.title}): {counts}", 3)
-    return join([title, *(_failure(result, trial.snr_db) for result in worst)])
+    title = heading(f"{run.system.label} ({condition.title}): {counts}", 3)
+    return join([title, *(_failure(result, condition.snr_db) for result in worst)])
 
 
 def _failure(result: Result, snr_db: float | None) -> Html:

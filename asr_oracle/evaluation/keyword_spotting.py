@@ -20,7 +20,7 @@ class Point(NamedTuple):
     false_alarms_an_hour: float
 
 
-def judge_candidates(said: Sequence[str], found: Iterable[tuple[float, str]]) -> list[Candidate]:
+def mark_hits(said: Sequence[str], found: Iterable[tuple[float, str]]) -> list[Candidate]:
     """Transcripts have no times, so each phrase that was said makes its surest match a hit."""
     unclaimed, candidates = Counter(said), []
     for confidence, phrase in sorted(found, reverse=True):
@@ -30,7 +30,7 @@ def judge_candidates(said: Sequence[str], found: Iterable[tuple[float, str]]) ->
 
 
 @dataclass(frozen=True)
-class Spotting:
+class KeywordSpotting:
     phrases: int  # that were said
     misses: int
     false_alarms: int

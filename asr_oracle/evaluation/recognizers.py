@@ -15,11 +15,11 @@ from asr_oracle.corpus.rows import Reject
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.display.progress import progress
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning
-from asr_oracle.evaluation.counting import Hypothesis
-from asr_oracle.evaluation.judging import Judge, is_labelled
+from asr_oracle.evaluation.metric import Hypothesis
 from asr_oracle.evaluation.noise import add_noise
 from asr_oracle.evaluation.numbers import is_number_word
-from asr_oracle.evaluation.results import Result, Run, System, Trial
+from asr_oracle.evaluation.results import Condition, Result, Run, System
+from asr_oracle.evaluation.scorer import Scorer, is_labelled
 from asr_oracle.features import SAMPLE_RATE
 from asr_oracle.grammar import grammar_for
 from asr_oracle.model.file import locate_model, read_model
@@ -28,7 +28,7 @@ from asr_oracle.recognizer import Recognizer
 _ZEROS = frozenset({"zero", "oh"})
 
 
-class Contender:
+class ModelRecognizer:
     """A model, and how it is to be called."""
 
     def __init__(self, name: str, label: str, options: Mapping[str, Any]) -> None:
@@ -42,17 +42,19 @@ class Contender:
         # A wrong option is refused before any audio is read, and the graph is not timed.
         self._recognizer.transcribe(np.zeros(SAMPLE_RATE // 10, np.float32), SAMPLE_RATE, **options)
 
-    def result(self, utterance: Utterance, samples: np.ndarray, judge: Judge) -> Result:
+    def result(self, utterance: Utterance, samples: np.ndarray, scorer: Scorer) -> Result:
         started = time.process_time()
         transcript = self._recognizer.transcribe(samples, SAMPLE_RATE, **self._options)
         cpu_seconds = time.process_time() - started
         words, matches = tuple(transcript.text.split()), tuple(x.text for x in transcript.matches)
         heard = Hypothesis(words, transcript.digits, transcript.intent, transcript.slots, matches)
-        result = judge.result(utterance, heard)
-        if judge.counting.phrases:
+        result = scorer.result(utterance, heard)
+        if scorer.metric.phrases:
             loosest = {**self._options, "sensitivity": 1.0, "min_confidence": 0.0}
             found = self._recognizer.transcribe(samples, SAMPLE_RATE, **loosest).matches
-            result.candidates = judge.candidates(utterance, ((x.confidence, x.text) for x in found))
+            result.candidates = scorer.candidates(
+                utterance, ((x.confidence, x.text) for x in found)
+            )
         result.confidence, result.cpu_seconds = transcript.confidence, cpu_seconds
         result.audio_seconds = len(samples) / SAMPLE_RATE
         return result
@@ -97,26 +99,31 @@ def as_heard(samples: np.ndarray, snr_db: float | None) -> np.ndarray:
 
 
 def run_models(
-    contenders: Sequence[Contender], test: TestSet, levels: Sequence[float | None], judge: Judge
-) -> list[Trial]:
+    recognizers: Sequence[ModelRecognizer],
+    test: TestSet,
+    levels: Sequence[float | None],
+    scorer: Scorer,
+) -> list[Condition]:
     """Every model on one set, at every noise level."""
     vocabularies = defaultdict(list)
-    for each in contenders:
+    for each in recognizers:
         vocabularies[each.vocabulary].append(each.system.name)
     for vocabulary, names in vocabularies.items():
-        if not (judge.counting.numbers or judge.counting.phrases):
-            _warn_of_unknown_words(test.utterances, vocabulary, names, judge.counting.merge_oh_zero)
+        if not (scorer.metric.numbers or scorer.metric.phrases):
+            _warn_of_unknown_words(test.utterances, vocabulary, names, scorer.metric.merge_oh_zero)
 
-    runs: dict[float | None, list[list[Result]]] = {x: [[] for _ in contenders] for x in levels}
+    runs: dict[float | None, list[list[Result]]] = {x: [[] for _ in recognizers] for x in levels}
     bar = progress(test.utterances, description=test.label, unit="utterance")
     for utterance, samples in iter_clips(bar, SAMPLE_RATE, lambda _, error: test.reject(error)):
         for level, results in runs.items():
             heard = as_heard(samples, level)
-            for contender, own in zip(contenders, results, strict=True):
-                own.append(contender.result(utterance, heard, judge))
-    systems = [each.system for each in contenders]
+            for recognizer, own in zip(recognizers, results, strict=True):
+                own.append(recognizer.result(utterance, heard, scorer))
+    systems = [each.system for each in recognizers]
     return [
-        Trial(str(test.source), test.label, list(map(Run, systems, results)), level, test.failed)
+        Condition(
+            str(test.source), test.label, list(map(Run, systems, results)), level, test.failed
+        )
         for level, results in runs.items()
         if results[0]
     ]

@@ -3,27 +3,27 @@
 from collections.abc import Iterator
 from typing import Any
 
-from asr_oracle.evaluation.results import SLOT_FATES, Run, Trial, Trials
+from asr_oracle.evaluation.results import SLOT_FATES, Condition, Experiment, Run
 
 
-def records(trials: Trials) -> Iterator[dict[str, Any]]:
+def records(experiment: Experiment) -> Iterator[dict[str, Any]]:
     """One object for each system, set and noise level."""
-    for trial in trials.each:
-        overall = trials.overall[trial.snr_db]
-        for run, pooled in zip(trial.runs, overall.runs, strict=True):
+    for condition in experiment.conditions:
+        overall = experiment.overall[condition.snr_db]
+        for run, pooled in zip(condition.runs, overall.runs, strict=True):
             record: dict[str, Any] = {
                 "model": run.system.name,
-                "set": trial.name,
-                "snr": trial.snr_db,
+                "set": condition.name,
+                "snr": condition.snr_db,
             }
-            record |= _accuracy(trial, run) | _size_and_speed(trial, run) | _breakdown(run)
-            record |= run.system.unpaired | _spotting(trials, run)
-            if overall is not trial:
-                record["pooled"] = _accuracy(overall, pooled) | _spotting(trials, pooled)
+            record |= _accuracy(condition, run) | _size_and_speed(condition, run) | _breakdown(run)
+            record |= run.system.unpaired | _spotting(experiment, run)
+            if overall is not condition:
+                record["pooled"] = _accuracy(overall, pooled) | _spotting(experiment, pooled)
             yield record
 
 
-def _accuracy(trial: Trial, run: Run) -> dict[str, Any]:
+def _accuracy(condition: Condition, run: Run) -> dict[str, Any]:
     return {
         **run.total.as_dict(),
         **_commands(run),
@@ -31,8 +31,13 @@ def _accuracy(trial: Trial, run: Run) -> dict[str, Any]:
         "word_accuracy_interval": run.word_interval,
         "sentence_accuracy_interval": run.sentence_interval,
         "comparisons": [
-            {"a": each.a.system.name, "b": each.b.system.name, "set": trial.name, **vars(each.test)}
-            for each in trial.comparisons
+            {
+                "a": each.a.system.name,
+                "b": each.b.system.name,
+                "set": condition.name,
+                **vars(each.test),
+            }
+            for each in condition.comparisons
             if run is each.a or run is each.b
         ],
     }
@@ -53,19 +58,19 @@ def _commands(run: Run) -> dict[str, Any]:
     }
 
 
-def _spotting(trials: Trials, run: Run) -> dict[str, Any]:
-    if not trials.counting.phrases:
+def _spotting(experiment: Experiment, run: Run) -> dict[str, Any]:
+    if not experiment.metric.phrases:
         return {}
     names = ("misses", "miss_rate", "false_alarms", "false_alarms_an_hour")
     curve = [point._asdict() for point in run.spotting.curve]
     return {name: getattr(run.spotting, name) for name in names} | {"curve": curve}
 
 
-def _size_and_speed(trial: Trial, run: Run) -> dict[str, Any]:
+def _size_and_speed(condition: Condition, run: Run) -> dict[str, Any]:
     if run.system.bytes is None:
         return {}
     return {
-        "failed": trial.failed,
+        "failed": condition.failed,
         "bytes": run.system.bytes,
         "parameters": run.system.parameters,
         "audio_seconds": round(run.audio_seconds, 3),

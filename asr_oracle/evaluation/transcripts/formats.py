@@ -18,7 +18,7 @@ from asr_oracle.corpus.sources import manifest_file, refuse_other_files, table_r
 from asr_oracle.corpus.spreadsheet import find_header
 from asr_oracle.corpus.utterance_ids import plain_id
 from asr_oracle.errors import AsrOracleError
-from asr_oracle.evaluation.clip_files import (
+from asr_oracle.evaluation.transcripts.per_clip import (
     SUBTITLES,
     SUFFIXES,
     clip_files,

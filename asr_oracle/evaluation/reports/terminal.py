@@ -3,27 +3,31 @@
 import unicodedata
 
 from asr_oracle.display.printable import printable
-from asr_oracle.evaluation import tables
-from asr_oracle.evaluation.results import Trials
-from asr_oracle.evaluation.verdict import verdicts
+from asr_oracle.evaluation.reports import tables
+from asr_oracle.evaluation.reports.summary import summaries
+from asr_oracle.evaluation.results import Experiment
 
 _ROWS_SHOWN = 5
 
 
-def as_text(trials: Trials) -> str:
+def as_text(experiment: Experiment) -> str:
     """The figures of every set, the main failings of all sets together, and last the answer."""
-    if not trials.each:
+    if not experiment.conditions:
         return ""
-    every, overall, noun = trials.with_pooled, list(trials.overall.values()), trials.counting.noun
-    shown = [tables.spotting_table(every)] if trials.counting.phrases else []
+    every, overall, noun = (
+        experiment.with_pooled,
+        list(experiment.overall.values()),
+        experiment.metric.noun,
+    )
+    shown = [tables.spotting_table(every)] if experiment.metric.phrases else []
     shown += [tables.command_table(every), tables.accuracy_table(every, noun)]
     shown += [tables.comparison_table(every), tables.cost_table(overall[0].runs)]
-    for trial in overall:
-        shown += [tables.slot_table(trial), tables.mistake_table(trial, _ROWS_SHOWN)]
-        shown.append(tables.speaker_table(trial, noun, _ROWS_SHOWN))
-        shown.append(tables.length_table(trial, noun))
-        shown.append(tables.confusion_table(trial, _ROWS_SHOWN))
-    answers = ("\n  ".join(map(printable, sentences)) for sentences in verdicts(trials))
+    for condition in overall:
+        shown += [tables.slot_table(condition), tables.mistake_table(condition, _ROWS_SHOWN)]
+        shown.append(tables.speaker_table(condition, noun, _ROWS_SHOWN))
+        shown.append(tables.length_table(condition, noun))
+        shown.append(tables.confusion_table(condition, _ROWS_SHOWN))
+    answers = ("\n  ".join(map(printable, sentences)) for sentences in summaries(experiment))
     return "\n\n".join([*(_lay_out(table) for table in shown if table.rows), *answers])
 
 

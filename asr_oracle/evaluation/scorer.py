@@ -7,12 +7,12 @@ from itertools import groupby
 
 from asr_oracle.corpus.digit_words import Numeral
 from asr_oracle.corpus.utterance import Utterance
-from asr_oracle.evaluation.commands import has_command_labels, understand
-from asr_oracle.evaluation.counting import Counting, Hypothesis, Words
+from asr_oracle.evaluation.intents import has_command_labels, understand
+from asr_oracle.evaluation.keyword_spotting import Candidate, mark_hits
+from asr_oracle.evaluation.metric import Hypothesis, Metric, Words
 from asr_oracle.evaluation.numbers import is_number_word, read_number
 from asr_oracle.evaluation.results import Result
-from asr_oracle.evaluation.scoring import align_words
-from asr_oracle.evaluation.spotting import Candidate, judge_candidates
+from asr_oracle.evaluation.wer import align_words
 from asr_oracle.grammar import Grammar, Interpretation
 
 
@@ -21,23 +21,23 @@ def is_labelled(utterance: Utterance) -> bool:
 
 
 @dataclass(frozen=True)
-class Judge:
-    counting: Counting
+class Scorer:
+    metric: Metric
     grammar: Grammar | None = None
 
     def result(self, utterance: Utterance, heard: Hypothesis) -> Result:
         if self.grammar and heard.matches is None:
             heard = self._parsed(heard)
         alignment = None
-        if utterance.words is not None and self.counting.phrases:
+        if utterance.words is not None and self.metric.phrases:
             alignment = align_words(self._phrases(utterance), heard.matches or ())
         elif utterance.words is not None:
-            alignment = self.counting.align(utterance.words, heard)
+            alignment = self.metric.align(utterance.words, heard)
         command = understand(utterance, heard) if has_command_labels(utterance) else None
         return Result(utterance, heard, alignment, command)
 
     def candidates(self, said: Utterance, found: Iterable[tuple[float, str]]) -> list[Candidate]:
-        return judge_candidates(self._phrases(said), found)
+        return mark_hits(self._phrases(said), found)
 
     def _phrases(self, utterance: Utterance) -> list[str]:
         return [text for text, _ in self._find(utterance.words or ())]

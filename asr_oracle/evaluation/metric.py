@@ -19,7 +19,7 @@ from asr_oracle.evaluation.numbers import (
     is_number_word,
     read_number,
 )
-from asr_oracle.evaluation.scoring import WordPair, align_words
+from asr_oracle.evaluation.wer import WordPair, align_words
 
 Unit = Literal["word", "char"]
 Words = tuple[str, ...]
@@ -40,7 +40,7 @@ class Hypothesis:
 
 
 @dataclass(frozen=True)
-class Counting:
+class Metric:
     numbers: bool = False
     unit: Unit = "word"
     merge_oh_zero: bool = False
@@ -139,7 +139,7 @@ def _keeping_zeros(digits: Words, heard: Words) -> Words:
     )
 
 
-def doubt_of_count(references: Sequence[Words], heard: Sequence[Words], unit: Unit) -> str:
+def metric_caveat(references: Sequence[Words], heard: Sequence[Words], unit: Unit) -> str:
     """Why this count may name the wrong winner, with the remedy; or nothing."""
     said = Counter(word for words in references for word in words)
     if not said:

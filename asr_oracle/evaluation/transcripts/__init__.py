@@ -1,0 +1,1 @@
+"""References and hypotheses as recognizers and toolkits write them."""
