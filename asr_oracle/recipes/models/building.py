@@ -28,6 +28,7 @@ from asr_oracle.recipes.models.tuning import tuned
 from asr_oracle.recipes.models.vocabulary import lexicon_of, with_accents, with_number_words
 from asr_oracle.training.blank import blank_model
 from asr_oracle.training.fit.architectures import Layers, residual_blocks
+from asr_oracle.training.fit.growing import can_grow, grown
 from asr_oracle.training.fit.models import fit_model
 from asr_oracle.training.fit.sequences import PIECE_STEPS, PRIOR_SCALE, SequenceLoss
 from asr_oracle.training.fit.trainer import FitSettings
@@ -116,7 +117,12 @@ def teach(run: Run, pool: Pool, config: Config, step: str) -> Model:
             device=config["device"],
         )
         data, model = scenes.training_set(STEP, repr(decided_by)), blank_model(lexicon, STEP, 1)
-        model, layers = (replace(model, network=start.network), None) if start else (model, shape)
+        if start:
+            fits = can_grow(start.network, shape)
+            model = replace(
+                model, network=grown(start.network, shape, seed) if fits else start.network
+            )
+        layers = None if start else shape
         loss = SequenceLoss.over(scenes.typical_labels(), len(lexicon.units))
         model, progress = fit_model(data, model, layers, settings, loss, folder=folder)
         model = replace(model, decoder=DecoderSettings(prior_scale=PRIOR_SCALE))

@@ -14,6 +14,8 @@ _CREDITS = {
     "ocean": "speechocean762: Zhang et al., free for any use",
     "libri": "LibriSpeech: Panayotov et al., CC BY 4.0",
     "voice": "Common Voice: Mozilla, CC0",
+    "libri2": "LibriSpeech: Panayotov et al., CC BY 4.0",
+    "voice2": "Common Voice: Mozilla, CC0",
     "arabic": "Arabic Speech Commands: Ghandoura et al., CC BY 4.0",
     "coswara": "Coswara: Sharma et al., CC BY 4.0",
     "noise": "ESC-10: Piczak, CC BY 3.0",

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from asr_oracle.acoustic.scores import Acoustics
 from asr_oracle.decoding.alignment import force_align
 from asr_oracle.decoding.offline import decode_words
 from asr_oracle.errors import UsageError
@@ -100,6 +101,10 @@ class Ensemble(ClipOracle):
 
 
 def logits_of(model: Model, clips: Sequence[Clip]) -> Iterator[np.ndarray]:
+    if model.network.is_int8 and model.network.output == "softmax" and not model.encoder:
+        # The C is several times as quick. Without priors, its scores are logits too.
+        acoustics = Acoustics(replace(model, log_priors=np.zeros_like(model.log_priors)))
+        return (acoustics.scores_of_features(clip.features) for clip in clips)
     if not model.encoder:
         return (model.network.logits(clip.features) for clip in clips)
     from asr_oracle.training.oracles.encoder import encode_clips  # which brings torch

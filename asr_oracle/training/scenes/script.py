@@ -17,6 +17,7 @@ from asr_oracle.training.scenes.bank import AFTER, BEFORE, LONGEST_GAP, PAUSE, S
 
 TONES = "tones"  # the source whose clips may sound just before speech
 _LONGEST = 300  # steps of a scene
+_REPEATED = 0.15  # of a string's words, beyond chance: a doubled digit is easily heard once
 _SHORTEST_ALONE = 12  # steps of a word that is cut out of a sentence
 
 
@@ -144,11 +145,13 @@ class ScriptWriter:
 
     def _string(self, source: str, random: Random) -> list[Cut]:
         said, cuts = random.choice(self._speakers[source]), []
-        longest_pause = random.choice((0, 0, 0, 6, 15, 30))
+        longest_pause, takes = random.choice((0, 0, 0, 6, 15, 30)), None
         for _ in range(random.choice((1, 2, 3, 4, 5, 7))):
             if len(said) < 3:
                 said = random.choice(self._speakers[source])
-            entry, place = random.choice(random.choice(said))
+            if takes is None or random.random() > _REPEATED:
+                takes = random.choice(said)
+            entry, place = random.choice(takes)
             start, end = _edges(entry, place, place, *((3, 4) if longest_pause else (0, 0)))
             # A word said alone is slow, and callers run through a long number.
             pace = max((end - start) / random.uniform(13, 28), 1) if not longest_pause else 1
