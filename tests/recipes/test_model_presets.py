@@ -17,9 +17,9 @@ from asr_oracle.model.file import read_model
 from asr_oracle.recipes.models.pool import _with_rows
 from asr_oracle.recipes.models.prompts import make_prompt
 from asr_oracle.recipes.models.vocabulary import are_numbers
+from asr_oracle.training.augment.sounds import make_sounds
+from asr_oracle.training.augment.synthesis import synthesize
 from asr_oracle.training.read.clips import Clip
-from asr_oracle.training.scenes.sounds import make_sounds
-from asr_oracle.training.scenes.synthesis import synthesize
 
 SMALL = [
     *("oracle.most_doubt=100", "student.hours=0.1", "student.epochs=2", "student.rows=2"),

@@ -18,9 +18,9 @@ from asr_oracle.recipes.corpus import Corpus
 from asr_oracle.recipes.demo.synthesizer import VOCABULARY, Voice, say
 from asr_oracle.recipes.engine import Run, all_recipes, find_recipe, merge_settings
 from asr_oracle.recipes.paper.bench import Bench, Material, draw_evenly, with_doubled_words
+from asr_oracle.training.augment.mixes import usual_augmenter
+from asr_oracle.training.augment.scenes import augmented
 from asr_oracle.training.read.clips import Clip, frames_in
-from asr_oracle.training.scenes.mixes import usual_augmenter
-from asr_oracle.training.scenes.sampler import jittered
 
 CODES = dict(zip(VOCABULARY, "zo123456789", strict=True))
 QUICK = {
@@ -252,7 +252,7 @@ def test_oracles_share_jittered_copies_and_each_copy_has_its_own_oracles_targets
         for oracle in "ab":
             taught = [replace(each, targets=rng.random((each.frames, 3))) for each in clips]
             copies = bench.with_jittered_copies(Material(oracle, taught.copy), 2, 1, speech).clips()
-            expected = jittered(taught, usual_augmenter(), 2, 1)
+            expected = augmented(taught, usual_augmenter(), 2, 1)
             for ours, theirs in zip(copies[len(clips) :], expected, strict=True):
                 assert (ours.features == theirs.features).all()
                 assert (ours.targets == theirs.targets).all()

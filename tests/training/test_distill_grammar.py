@@ -18,6 +18,8 @@ from asr_oracle.grammar.pronunciations import PHONES, dictionary
 from asr_oracle.model.file import model_bytes, read_model, write_model
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.tying import LEAF, LEFT, Tying
+from asr_oracle.training.augment import synthesis
+from asr_oracle.training.augment.prompts import near_miss, sentences_of
 from asr_oracle.training.blank import blank_model
 from asr_oracle.training.fit.architectures import residual_blocks
 from asr_oracle.training.fit.frames import TrainingSet
@@ -27,8 +29,6 @@ from asr_oracle.training.label.live import labelled_live
 from asr_oracle.training.oracles.models import Coarsened, ModelOracle, scores_of
 from asr_oracle.training.pipeline import grammar as pipeline
 from asr_oracle.training.read.clips import Clip
-from asr_oracle.training.scenes import synthesis
-from asr_oracle.training.scenes.prompts import near_miss, sentences_of
 from asr_oracle.training.specializing import specialized, with_sensitivity
 
 PHRASES = ["да قف 开", "开 开 да"]

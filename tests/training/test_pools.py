@@ -4,7 +4,7 @@ from scipy.signal import butter, lfilter
 
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.features import compute_features
-from asr_oracle.training.scenes.sampled import sample_pool
+from asr_oracle.training.augment.sampled import sample_pool
 
 
 def hum_and_hiss(seed):

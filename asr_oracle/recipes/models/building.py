@@ -26,6 +26,10 @@ from asr_oracle.recipes.models.prompts import DIGITS
 from asr_oracle.recipes.models.scoreboard import as_markdown, score_model, score_oracle
 from asr_oracle.recipes.models.tuning import tuned
 from asr_oracle.recipes.models.vocabulary import lexicon_of, with_accents, with_number_words
+from asr_oracle.training.augment.augmenter import Augmenter, Surroundings
+from asr_oracle.training.augment.feature_cache import FeatureCache, silence_like
+from asr_oracle.training.augment.sampler import Mix, Sampler
+from asr_oracle.training.augment.scenes import Scenes
 from asr_oracle.training.blank import blank_model
 from asr_oracle.training.fit.architectures import Layers, residual_blocks
 from asr_oracle.training.fit.growing import can_grow, grown
@@ -35,10 +39,6 @@ from asr_oracle.training.fit.trainer import FitSettings
 from asr_oracle.training.oracles.head import STEP
 from asr_oracle.training.processes import own_device
 from asr_oracle.training.read.clips import FRAMES_AN_HOUR
-from asr_oracle.training.scenes.augmentation import Augmenter, Surroundings
-from asr_oracle.training.scenes.bank import Bank, silence_like
-from asr_oracle.training.scenes.sampler import Scenes
-from asr_oracle.training.scenes.script import Mix, ScriptWriter
 
 _ROW_STEPS = 6 * PIECE_STEPS
 _TUNED_PRIOR_SCALE = 0.7  # above that of training, or rare units lose: "fifteen" becomes "sixteen"
@@ -102,10 +102,10 @@ def teach(run: Run, pool: Pool, config: Config, step: str) -> Model:
             silence_like(clips[0], x, name) for name, own in pool.not_speech.items() for x in own
         ]
         device = own_device(config["device"])
-        bank = Bank(clips, seed, device=device)
+        bank = FeatureCache(clips, seed, device=device)
         augmenter = Augmenter(pool.backgrounds, Surroundings(**config["surroundings"]), device)
         length = round(wanted["hours"] * FRAMES_AN_HOUR / wanted["epochs"])
-        scenes = Scenes(bank, ScriptWriter(bank, mix, DIGITS), augmenter, length, STEP * _ROW_STEPS)
+        scenes = Scenes(bank, Sampler(bank, mix, DIGITS), augmenter, length, STEP * _ROW_STEPS)
         settings = FitSettings(
             wanted["epochs"],
             wanted["learning_rate"],

@@ -17,10 +17,10 @@ from asr_oracle.files.arrays import read_arrays, write_arrays
 from asr_oracle.recipes.corpus import SPLITS, Corpus, Sets
 from asr_oracle.recipes.engine import Config, Run
 from asr_oracle.recipes.models.prompts import make_prompt
+from asr_oracle.training.augment.sounds import make_crowds, make_sounds, vary_noise
+from asr_oracle.training.augment.synthesis import check_engine, synthesize
 from asr_oracle.training.oracles.encoder import encode_clips
 from asr_oracle.training.read.clips import ENCODER_RATE, Clip, load_clips
-from asr_oracle.training.scenes.sounds import make_crowds, make_sounds, vary_noise
-from asr_oracle.training.scenes.synthesis import check_engine, synthesize
 
 NOISE = "noise"
 _SHARD_CLIPS = 256

@@ -18,9 +18,9 @@ from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.recipes.corpus import Sets
 from asr_oracle.recipes.figures import markdown_table
 from asr_oracle.recognizer import Recognizer
+from asr_oracle.training.augment.lines import clipped, through_gsm, through_telephone
 from asr_oracle.training.oracles.models import scores_of
 from asr_oracle.training.read.clips import ENCODER_RATE, FRAMES_AN_HOUR, Clip, load_clips
-from asr_oracle.training.scenes.lines import clipped, through_gsm, through_telephone
 from asr_oracle.transcript import Transcript
 
 _POOLED_SETS = ("an4-digits", "fsdd-digits", "commands-digits", "ocean-digits")

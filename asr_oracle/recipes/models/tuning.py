@@ -13,8 +13,8 @@ from asr_oracle.evaluation.noise import speech_power
 from asr_oracle.grammar import Grammar, GrammarSource, compile_grammar, read_source
 from asr_oracle.model.model import Model
 from asr_oracle.recipes.models.pool import is_dev_noise
-from asr_oracle.training.scenes.lines import over_a_bad_line
-from asr_oracle.training.scenes.sounds import make_sounds
+from asr_oracle.training.augment.lines import over_a_bad_line
+from asr_oracle.training.augment.sounds import make_sounds
 from asr_oracle.training.tuning import Example, Trial, tune
 
 _COMMANDS = "yes no up down left right on off stop go"

@@ -17,11 +17,11 @@ from asr_oracle.features import HOP_SAMPLES
 from asr_oracle.recipes.corpus import SPLITS, Corpus, Sets
 from asr_oracle.recipes.engine import Run
 from asr_oracle.training.align.lexicons import derive_lexicon
+from asr_oracle.training.augment.mixes import usual_augmenter
+from asr_oracle.training.augment.sampled import sample_pool
+from asr_oracle.training.augment.scenes import augmented
 from asr_oracle.training.processes import one_blas_thread
 from asr_oracle.training.read.clips import Clip, cap_frames, frames_in, load_clips, name_of
-from asr_oracle.training.scenes.mixes import usual_augmenter
-from asr_oracle.training.scenes.sampled import sample_pool
-from asr_oracle.training.scenes.sampler import jittered
 
 # Copies make up for too little speech. With this much more they would only fill the memory.
 MOST_JITTERED_FRAMES = 1_000_000
@@ -124,7 +124,7 @@ def _traced(clips: list[Clip], copies: int, seed: int) -> list[Clip]:
     ]
     times = min(copies, math.ceil(MOST_JITTERED_FRAMES / max(frames_in(clips), 1)))
     some = cap_frames(numbered, MOST_JITTERED_FRAMES // times, seed)
-    return list(jittered(some, usual_augmenter(), times, seed))
+    return list(augmented(some, usual_augmenter(), times, seed))
 
 
 def _relabelled(traced: list[Clip], originals: list[Clip]) -> Iterator[Clip]:

@@ -6,11 +6,11 @@ import numpy as np
 
 from asr_oracle.files.arrays import digest
 from asr_oracle.training import processes
+from asr_oracle.training.augment import mixes
+from asr_oracle.training.augment.scenes import Scenes
 from asr_oracle.training.fit.frames import Frames, Part, TrainingSet
 from asr_oracle.training.label.store import LabelStore
 from asr_oracle.training.read.clips import Clip, frames_in
-from asr_oracle.training.scenes import mixes
-from asr_oracle.training.scenes.sampler import Scenes
 
 _BLOCK_FRAMES = 2000  # whole clips, read in one go
 _BUFFER_FRAMES = 200_000  # blocks from anywhere in the store, shuffled together

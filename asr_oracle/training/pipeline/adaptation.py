@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from asr_oracle.model.model import Model
+from asr_oracle.training.augment.mixes import babble
 from asr_oracle.training.fit.measures import measure
 from asr_oracle.training.oracles.models import ModelOracle
 from asr_oracle.training.oracles.targets import label_clips
 from asr_oracle.training.read.clips import Clip
-from asr_oracle.training.scenes.mixes import babble
 
 _LABEL_SHARE = 0.8  # of a step's target; the rest is what the model said before
 _DISCOUNTS = (0.5, 1, 1.5, 2, 2.5, 3, 4)  # nats a step

@@ -18,6 +18,7 @@ from asr_oracle.model.model import Model
 from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.recognizer import Recognizer
 from asr_oracle.training import processes
+from asr_oracle.training.augment import mixes
 from asr_oracle.training.fit.architectures import Layers, mlp, residual_blocks
 from asr_oracle.training.fit.losses import Loss
 from asr_oracle.training.fit.measures import measure
@@ -35,7 +36,6 @@ from asr_oracle.training.pipeline.outputs import Outputs, claimed
 from asr_oracle.training.read import transcribed
 from asr_oracle.training.read.clips import Clip, cap_frames
 from asr_oracle.training.read.pools import Place, Places, paths, pool_utterances
-from asr_oracle.training.scenes import mixes
 
 _WIDTHS = (80, 72, 64, 56, 48, 40, 32)
 _FRAMES_TO_LEARN_FROM = 6_000_000

@@ -23,6 +23,9 @@ from asr_oracle.grammar import Grammar, GrammarSource, grammar_for
 from asr_oracle.model.file import read_model
 from asr_oracle.model.model import Model
 from asr_oracle.training import processes
+from asr_oracle.training.augment import mixes, synthesis
+from asr_oracle.training.augment.prompts import prompts_for
+from asr_oracle.training.augment.scenes import augmented
 from asr_oracle.training.fit.measures import confusions
 from asr_oracle.training.fit.models import fit_model
 from asr_oracle.training.fit.trainer import FitSettings
@@ -36,9 +39,6 @@ from asr_oracle.training.pipeline.outputs import Outputs
 from asr_oracle.training.read.clips import Clip, cap_frames, load_clips
 from asr_oracle.training.read.pools import pool_utterances
 from asr_oracle.training.read.transcribed import read_transcribed
-from asr_oracle.training.scenes import mixes, synthesis
-from asr_oracle.training.scenes.prompts import prompts_for
-from asr_oracle.training.scenes.sampler import jittered
 from asr_oracle.training.specializing import blended, specialized, with_sensitivity
 
 _LOTS, _LOT_WORDS = 14, 400  # each engine's first lot is held out
@@ -85,7 +85,7 @@ def distill_grammar(
     clips = [
         c for c in clips if _meaning(grammar, c.words or ()) or not grammar.find(c.words or ())
     ]
-    trials = dev or list(jittered(clips, mixes.usual_augmenter(), 2, options.seed))
+    trials = dev or list(augmented(clips, mixes.usual_augmenter(), 2, options.seed))
     meant = [_meaning(grammar, clip.words or ()) for clip in trials]
 
     def finished(model: Model) -> Model:

@@ -18,6 +18,7 @@ from asr_oracle.training.align.flat_start import train_aligner
 from asr_oracle.training.align.labels import align_clips
 from asr_oracle.training.align.lexicons import OTHER_SPEECH, lexicon_for, with_other_speech
 from asr_oracle.training.align.misfits import badly_aligned, impartial_judge
+from asr_oracle.training.augment import mixes
 from asr_oracle.training.blank import blank_model
 from asr_oracle.training.fit.architectures import mlp, residual_blocks
 from asr_oracle.training.fit.checkpoints import Progress
@@ -39,7 +40,6 @@ from asr_oracle.training.read.transcribed import (
     usable_clips,
     warn_of_shared_speakers,
 )
-from asr_oracle.training.scenes import mixes
 
 MOST_OTHER_FRAMES = 3_600_000  # ten hours
 _OTHER_HELD_OUT_EVERY = 6

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 
 from asr_oracle.features import HOP_SAMPLES
+from asr_oracle.training.augment.lines import over_a_bad_line
+from asr_oracle.training.augment.spectra import BINS, SILENT, log_spectra
 from asr_oracle.training.fit.frames import label_table
 from asr_oracle.training.read.clips import Clip
-from asr_oracle.training.scenes.lines import over_a_bad_line
-from asr_oracle.training.scenes.spectra import BINS, SILENT, log_spectra
 
 STEP = 2  # frames: scenes are cut at these steps, whatever that of the labels
 # The table opens with three runs of empty steps, which start here. Only pauses are scored.
@@ -32,7 +32,7 @@ class Entry(NamedTuple):
     are_cued: Sequence[bool]  # all are, where the clips have no cues
 
 
-class Bank:
+class FeatureCache:
     def __init__(
         self, clips: Sequence[Clip], seed: int, bad_lines: float = 1, device: Any = "cpu"
     ) -> None:

@@ -8,16 +8,16 @@ from hypothesis import strategies as st
 
 from asr_oracle.features import compute_features
 from asr_oracle.training.align.lexicons import derive_lexicon
+from asr_oracle.training.augment import mixes
+from asr_oracle.training.augment.augmenter import Augmenter, Surroundings
+from asr_oracle.training.augment.feature_cache import FeatureCache
+from asr_oracle.training.augment.lines import through_telephone
+from asr_oracle.training.augment.sampler import Mix, Sampler
+from asr_oracle.training.augment.scenes import Scenes, augmented
+from asr_oracle.training.augment.sounds import make_sounds
+from asr_oracle.training.augment.spectra import BandsToFeatures, log_spectra, mel_filters
 from asr_oracle.training.blank import blank_model
 from asr_oracle.training.read.clips import Clip
-from asr_oracle.training.scenes import mixes
-from asr_oracle.training.scenes.augmentation import Augmenter, Surroundings
-from asr_oracle.training.scenes.bank import Bank
-from asr_oracle.training.scenes.lines import through_telephone
-from asr_oracle.training.scenes.sampler import Scenes, jittered
-from asr_oracle.training.scenes.script import Mix, ScriptWriter
-from asr_oracle.training.scenes.sounds import make_sounds
-from asr_oracle.training.scenes.spectra import BandsToFeatures, log_spectra, mel_filters
 
 QUIET = Augmenter([], Surroundings(0, 0, 0, 0, 0, 0, accent=0))
 
@@ -34,9 +34,9 @@ def tone_clip(unit, step=2, **known):
 
 
 def batches_of(clips, mix, step=2):
-    bank, network = Bank(clips, 0), blank_model(derive_lexicon(["a"]), step).network
+    bank, network = FeatureCache(clips, 0), blank_model(derive_lexicon(["a"]), step).network
     torch.manual_seed(0)
-    scenes = Scenes(bank, ScriptWriter(bank, mix, [""]), QUIET, 20_000, 400)
+    scenes = Scenes(bank, Sampler(bank, mix, [""]), QUIET, 20_000, 400)
     batches = list(scenes.batches(network, 1000, np.random.default_rng(0)))
     return (
         torch.cat([getattr(b, name) for b in batches])
@@ -83,14 +83,14 @@ def test_any_clip_can_be_jittered_and_keeps_a_label_for_each_step(length, level,
     rng = np.random.default_rng(length)
     clip = Clip((level * rng.uniform(-1, 1, length)).astype("f4"), ("a",), step)
     clip = replace(clip, labels=np.arange(clip.steps))
-    for copy in jittered([clip], QUIET, 2, 0):
+    for copy in augmented([clip], QUIET, 2, 0):
         assert len(copy.labels) == copy.steps and np.isfinite(copy.features).all()
         assert (np.diff(copy.labels) >= 0).all() and copy.labels.max(initial=0) >= clip.steps - 3
 
 
 def test_noise_fills_the_silence_beside_a_word():
     def gap(augmenter):
-        copies = jittered([tone_clip(1, 1)] * 20, augmenter, 1, 0)
+        copies = augmented([tone_clip(1, 1)] * 20, augmenter, 1, 0)
         return np.median([c.features[c.labels > 0, 0].mean() - c.features[-5, 0] for c in copies])
 
     assert gap(Augmenter([], Surroundings(0, 0, 1, 0, 0, 0))) < gap(QUIET)

@@ -14,10 +14,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from asr_oracle.features import HOP_SAMPLES, SAMPLE_RATE
-from asr_oracle.training.fit.losses import rows_of
-from asr_oracle.training.scenes.bank import AFTER, PAUSE, STEP, Bank
-from asr_oracle.training.scenes.script import Script
-from asr_oracle.training.scenes.spectra import (
+from asr_oracle.training.augment.feature_cache import AFTER, PAUSE, STEP, FeatureCache
+from asr_oracle.training.augment.sampler import Script
+from asr_oracle.training.augment.spectra import (
     BIN_HZ,
     BINS,
     BandsToFeatures,
@@ -25,6 +24,7 @@ from asr_oracle.training.scenes.spectra import (
     log_spectra,
     mel_filters,
 )
+from asr_oracle.training.fit.losses import rows_of
 
 _DB = math.log(10) / 10  # a decibel, as the logarithm of a power
 _ECHO_FRAMES = 40
@@ -39,7 +39,7 @@ class Surroundings:
     room: float = 0.25
     noise: float = 0.55
     other_voice: float = 0.05
-    telephone: float = 0.35  # clipping and codecs: the bank's second take
+    telephone: float = 0.35  # clipping and codecs: the feature cache's second take
     packet_loss: float = 0.1
     lowest_snr_db: float = 3.0
     accent: float = 0.7  # how far single formants stray, and the pace within a scene
@@ -64,9 +64,9 @@ class Augmenter:
         self.noises = torch.cat([bands_of(each) for each in noises] or [self.white])
 
     def __call__(
-        self, bank: Bank, script: Script, starts: np.ndarray, length: int
+        self, cache: FeatureCache, script: Script, starts: np.ndarray, length: int
     ) -> tuple[Tensor, Tensor]:
-        """Rows of features from these places in the script, and each one's frame in the bank."""
+        """Rows of features from these places in the script, and each one's frame in the feature cache."""
         rows, settings = len(starts), self._settings
         pace = self._spread(rows, 1, 0.12) + self._wander(rows, length, 12, 0.2 * settings.accent)
         at = (starts[:, None] + (pace.exp().cumsum(1) - 0.5).long().cpu().numpy()) % len(
@@ -74,11 +74,11 @@ class Augmenter:
         )
         frames, gains = (torch.from_numpy(each[at]).to(pace.device) for each in script[:2])
         takes = (self._share(rows) < settings.telephone).long()
-        spectra = rows_of(bank.spectra.flatten(0, 1), 2 * frames + takes)
+        spectra = rows_of(cache.spectra.flatten(0, 1), 2 * frames + takes)
         is_before, is_scene = frames < STEP * AFTER, frames >= STEP * PAUSE
         bands = self._with_another_vocal_tract(spectra.float().exp_())
         bands = self._in_a_room(bands * gains.float().exp()[..., None])
-        bands = self._on_a_line(self._in_noise(bands, rows_of(bank.is_speech, frames // STEP)))
+        bands = self._on_a_line(self._in_noise(bands, rows_of(cache.is_speech, frames // STEP)))
         return self.frontend(bands, is_before, ~is_before & ~is_scene), frames
 
     def _share(self, rows: int, low: float = 0, high: float = 1) -> Tensor:

@@ -7,7 +7,7 @@ import numpy as np
 
 from asr_oracle.audio import resample
 from asr_oracle.features import SAMPLE_RATE
-from asr_oracle.training.scenes.script import TONES
+from asr_oracle.training.augment.sampler import TONES
 
 _LENGTH = 4 * SAMPLE_RATE
 _KEYPAD_HZ = ((697, 770, 852, 941), (1209, 1336, 1477))

@@ -1,6 +1,6 @@
-"""The order in which a student hears the bank: clips, runs of their words, and joined strings.
+"""The order in which a student hears the feature cache: clips, runs of their words, and joined strings.
 
-Scenes are only cuts from the bank. augmentation.py makes them sound different each time.
+Scenes are only cuts from the feature cache. augmenter.py makes them sound different each time.
 """
 
 import heapq
@@ -13,7 +13,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asr_oracle.training.scenes.bank import AFTER, BEFORE, LONGEST_GAP, PAUSE, STEP, Bank, Entry
+from asr_oracle.training.augment.feature_cache import (
+    AFTER,
+    BEFORE,
+    LONGEST_GAP,
+    PAUSE,
+    STEP,
+    Entry,
+    FeatureCache,
+)
 
 TONES = "tones"  # the source whose clips may sound just before speech
 _LONGEST = 300  # steps of a scene
@@ -33,7 +41,7 @@ class Mix:
 
 
 class Cut(NamedTuple):
-    """Steps of the bank."""
+    """Steps of the feature cache."""
 
     start: int
     end: int
@@ -42,7 +50,7 @@ class Cut(NamedTuple):
 
 
 class Script(NamedTuple):
-    frames: np.ndarray  # of the bank's spectra
+    frames: np.ndarray  # of the feature cache's spectra
     gains: np.ndarray  # for each frame
     starts: np.ndarray  # of each scene, a few frames early
 
@@ -50,13 +58,13 @@ class Script(NamedTuple):
 Word = tuple[Entry, int]  # with its place in the transcript
 
 
-class ScriptWriter:
-    def __init__(self, bank: Bank, mix: Mix, joinable: Container[str] = ()) -> None:
+class Sampler:
+    def __init__(self, cache: FeatureCache, mix: Mix, joinable: Container[str] = ()) -> None:
         """`joinable` has the words of joined strings."""
         self._clips: dict[str, list[Entry]] = defaultdict(list)
         self._cued: dict[str, list[Word]] = defaultdict(list)
         said: dict[str, dict[str, dict[str, list[Word]]]] = defaultdict(dict)
-        for entry in bank.entries:
+        for entry in cache.entries:
             self._clips[entry.source].append(entry)
             for place, word in enumerate(entry.words):
                 if entry.are_cued[place]:
@@ -189,7 +197,7 @@ def _margin(random: Random) -> int:
 
 
 def _edges(entry: Entry, first: int, last: int, before: int, after: int) -> tuple[int, int]:
-    """Of these words in the bank, with up to so many steps of the silence beside them."""
+    """Of these words in the feature cache, with up to so many steps of the silence beside them."""
     spans = entry.spans
     earliest = spans[first - 1, 1] if first else 0
     latest = spans[last + 1, 0] if last + 1 < len(spans) else entry.steps

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from asr_oracle.features import HOP_SAMPLES, SAMPLE_RATE
+from asr_oracle.training.augment.augmenter import Augmenter, Surroundings
+from asr_oracle.training.augment.feature_cache import FeatureCache, silence_like
+from asr_oracle.training.augment.sampler import Mix, Sampler
+from asr_oracle.training.augment.scenes import Scenes, augmented
+from asr_oracle.training.augment.sounds import make_sounds
 from asr_oracle.training.read.clips import Clip, cap_frames, frames_in, loud_frames
-from asr_oracle.training.scenes.augmentation import Augmenter, Surroundings
-from asr_oracle.training.scenes.bank import Bank, silence_like
-from asr_oracle.training.scenes.sampler import Scenes, jittered
-from asr_oracle.training.scenes.script import Mix, ScriptWriter
-from asr_oracle.training.scenes.sounds import make_sounds
 
 OWN, OTHER, NOISE = "", "other", "noise"  # sources
 _SOUNDS = cache(lambda: make_sounds(8, seed=0))
@@ -39,10 +39,10 @@ def usual_scenes(
 ) -> Scenes:
     """The clips whole and in strings, among any other speech, and sounds that are no speech."""
     sounds = [silence_like(clips[0], each, name) for name, own in _SOUNDS().items() for each in own]
-    bank = Bank([*clips, *sounds], seed, bad_lines, device)
+    bank = FeatureCache([*clips, *sounds], seed, bad_lines, device)
     joinable = {word for entry in bank.entries if entry.source == OWN for word in entry.words}
     augmenter = usual_augmenter([clip for clip in clips if clip.source == NOISE], device)
-    return Scenes(bank, ScriptWriter(bank, _MIX, joinable), augmenter, frames, _ROW_FRAMES)
+    return Scenes(bank, Sampler(bank, _MIX, joinable), augmenter, frames, _ROW_FRAMES)
 
 
 def as_other_speech(clip: Clip, unit: int, step: int, rng: np.random.Generator) -> Clip:
@@ -83,4 +83,4 @@ def strings_of(clips: Sequence[Clip], seed: int = 0) -> list[Clip]:
 
 def hard_strings(clips: Sequence[Clip]) -> list[Clip]:
     """Clean single words cannot show that a word penalty is too high, or a model fragile."""
-    return list(jittered(strings_of(clips), usual_augmenter(), 1, 0))
+    return list(augmented(strings_of(clips), usual_augmenter(), 1, 0))
