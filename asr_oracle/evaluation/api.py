@@ -13,11 +13,13 @@ from asr_oracle.corpus.utterance_ids import ids_from_paths
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning, UsageError
 from asr_oracle.evaluation.measurements import Evaluation, evaluation_of
 from asr_oracle.evaluation.metric import Metric, Unit, metric_caveat
-from asr_oracle.evaluation.recognizers import ModelRecognizer, TestSet, run_models
+from asr_oracle.evaluation.recognizers import ModelRecognizer, grammar_of, load_recognizer
 from asr_oracle.evaluation.results import Condition, Experiment, Run
+from asr_oracle.evaluation.runner import TestSet, run_recognizers
 from asr_oracle.evaluation.scorer import Scorer
 from asr_oracle.evaluation.transcripts.pairing import Output, read_outputs, read_references
 from asr_oracle.grammar import GrammarSource
+from asr_oracle.model.file import read_model
 
 Name = str | os.PathLike[str]
 OnError = Callable[[AsrOracleError], None]
@@ -48,8 +50,12 @@ def evaluate(
     if others and None not in levels:
         raise UsageError("a hypothesis is of the audio with no added noise; add --snr clean")
     labels = _labels([*map(Path, names), *others])
-    recognizers = [ModelRecognizer(*each, options) for each in zip(names, labels, strict=False)]
-    grammar = next((each.grammar for each in recognizers if each.grammar), None)
+    recognizers = [load_recognizer(*each, options) for each in zip(names, labels, strict=False)]
+    grammar = next(
+        filter(None, (x.grammar for x in recognizers if isinstance(x, ModelRecognizer))), None
+    )
+    if has_grammar and not grammar:
+        grammar = grammar_of(read_model("english"), options)
     spots = bool(grammar and options.get("find"))
     scorer = Scorer(Metric(numbers, unit, merge_oh_zero, spots), grammar)
     tests = [TestSet(*each, on_error) for each in zip(sources, _labels(sources), strict=True)]
@@ -63,7 +69,7 @@ def evaluate(
     conditions = [
         condition if condition.snr_db is not None else _with_outputs(condition, outputs, scorer)
         for test in tests
-        for condition in run_models(recognizers, test, levels, scorer)
+        for condition in run_recognizers(recognizers, test, levels, scorer)
     ]
     return evaluation_of(Experiment(conditions, scorer.metric, _describe(scorer.metric, options)))
 

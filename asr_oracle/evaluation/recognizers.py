@@ -1,43 +1,54 @@
-"""Running models over labelled audio."""
+"""The recognizers that `eval` runs: our models, and any other that turns samples into text."""
 
 import time
-import warnings
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence, Set
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Mapping, Set
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
 
-from asr_oracle.corpus import iter_clips, read_utterances
-from asr_oracle.corpus.digit_words import NumeralZero
-from asr_oracle.corpus.rows import Reject
+from asr_oracle.corpus.normalization import normalize_transcript
 from asr_oracle.corpus.utterance import Utterance
-from asr_oracle.display.progress import progress
-from asr_oracle.errors import AsrOracleError, AsrOracleWarning
 from asr_oracle.evaluation.metric import Hypothesis
-from asr_oracle.evaluation.noise import add_noise
-from asr_oracle.evaluation.numbers import is_number_word
-from asr_oracle.evaluation.results import Condition, Result, Run, System
-from asr_oracle.evaluation.scorer import Scorer, is_labelled
+from asr_oracle.evaluation.results import Result, System
+from asr_oracle.evaluation.scorer import Scorer
 from asr_oracle.features import SAMPLE_RATE
-from asr_oracle.grammar import grammar_for
+from asr_oracle.grammar import Grammar, grammar_for
 from asr_oracle.model.file import locate_model, read_model
+from asr_oracle.model.model import Model
 from asr_oracle.recognizer import Recognizer
 
-_ZEROS = frozenset({"zero", "oh"})
+
+class SystemUnderTest(Protocol):
+    system: System
+    sample_rate: int  # of the samples that `result` takes
+    vocabulary: Set[str] | None  # None if it is open
+
+    def result(self, utterance: Utterance, samples: np.ndarray, scorer: Scorer) -> Result: ...
+
+
+def load_recognizer(name: str, label: str, options: Mapping[str, Any]) -> SystemUnderTest:
+    """What a `--model` names. `options` are those of `Recognizer.transcribe`."""
+    return ModelRecognizer(name, label, options)
+
+
+def grammar_of(model: Model, options: Mapping[str, Any]) -> Grammar | None:
+    given = {name: options.get(name) for name in ("grammar", "phrases", "lexicon")}
+    return grammar_for(model, **given, find=bool(options.get("find")))
 
 
 class ModelRecognizer:
-    """A model, and how it is to be called."""
+    """One of our models, and how it is to be called."""
+
+    sample_rate = SAMPLE_RATE
 
     def __init__(self, name: str, label: str, options: Mapping[str, Any]) -> None:
         model = read_model(name)
         size = locate_model(name).stat().st_size
         self.system = System(name, label, size, model.network.parameters)
-        given = {name: options.get(name) for name in ("grammar", "phrases", "lexicon")}
-        self.grammar = grammar_for(model, **given, find=bool(options.get("find")))
-        self.vocabulary = frozenset(self.grammar.words if self.grammar else model.lexicon.words)
+        self.grammar = grammar_of(model, options)
+        words = self.grammar.words if self.grammar else model.lexicon.words
+        self.vocabulary: Set[str] | None = frozenset(words)
         self._recognizer, self._options = Recognizer(model), options
         # A wrong option is refused before any audio is read, and the graph is not timed.
         self._recognizer.transcribe(np.zeros(SAMPLE_RATE // 10, np.float32), SAMPLE_RATE, **options)
@@ -56,97 +67,22 @@ class ModelRecognizer:
                 utterance, ((x.confidence, x.text) for x in found)
             )
         result.confidence, result.cpu_seconds = transcript.confidence, cpu_seconds
-        result.audio_seconds = len(samples) / SAMPLE_RATE
         return result
 
 
-class TestSet:
-    """The labelled utterances of a manifest or a folder. It counts the errors that it passes on."""
+@dataclass
+class TextRecognizer:
+    """Any other recognizer. Its text is scored as a file of its hypotheses would be."""
 
-    def __init__(self, source: Path, label: str, on_error: Reject) -> None:
-        self.source, self.label, self.failed = source, label, 0
-        self._on_error = on_error
-        self.utterances = self._read()
+    system: System
+    transcribe: Callable[[np.ndarray], str]  # from mono float32 samples
+    sample_rate: int = 16000
+    vocabulary: Set[str] | None = None
 
-    def reject(self, error: AsrOracleError) -> None:
-        self.failed += 1
-        self._on_error(error)
-
-    def _read(self) -> list[Utterance]:
-        problems: list[AsrOracleError] = []
-        try:
-            found = read_utterances(self.source, words_from_folders=True, on_error=problems.append)
-            if not any(map(is_labelled, found)):
-                raise AsrOracleError(
-                    f"{self.source}: has no transcripts; give a manifest with a text column, or a "
-                    "folder with one folder for each word"
-                )
-        except AsrOracleError as error:
-            found = []
-            problems.append(error)
-        problems += (
-            AsrOracleError(f"{each.origin or each.audio}: has no transcript to score by")
-            for each in found
-            if not is_labelled(each)
-        )
-        for problem in problems:
-            self.reject(problem)
-        return [each for each in found if is_labelled(each)]
-
-
-def as_heard(samples: np.ndarray, snr_db: float | None) -> np.ndarray:
-    return samples if snr_db is None else add_noise(samples, snr_db)
-
-
-def run_models(
-    recognizers: Sequence[ModelRecognizer],
-    test: TestSet,
-    levels: Sequence[float | None],
-    scorer: Scorer,
-) -> list[Condition]:
-    """Every model on one set, at every noise level."""
-    vocabularies = defaultdict(list)
-    for each in recognizers:
-        vocabularies[each.vocabulary].append(each.system.name)
-    for vocabulary, names in vocabularies.items():
-        if not (scorer.metric.numbers or scorer.metric.phrases):
-            _warn_of_unknown_words(test.utterances, vocabulary, names, scorer.metric.merge_oh_zero)
-
-    runs: dict[float | None, list[list[Result]]] = {x: [[] for _ in recognizers] for x in levels}
-    bar = progress(test.utterances, description=test.label, unit="utterance")
-    for utterance, samples in iter_clips(bar, SAMPLE_RATE, lambda _, error: test.reject(error)):
-        for level, results in runs.items():
-            heard = as_heard(samples, level)
-            for recognizer, own in zip(recognizers, results, strict=True):
-                own.append(recognizer.result(utterance, heard, scorer))
-    systems = [each.system for each in recognizers]
-    return [
-        Condition(
-            str(test.source), test.label, list(map(Run, systems, results)), level, test.failed
-        )
-        for level, results in runs.items()
-        if results[0]
-    ]
-
-
-def _warn_of_unknown_words(
-    utterances: Sequence[Utterance], vocabulary: Set[str], models: list[str], merge_oh_zero: bool
-) -> None:
-    def is_known(word: str) -> bool:
-        is_any_zero = isinstance(word, NumeralZero) or (merge_oh_zero and word in _ZEROS)
-        return not _ZEROS.isdisjoint(vocabulary) if is_any_zero else word in vocabulary
-
-    unknown = [(x.origin, word) for x in utterances for word in x.words or () if not is_known(word)]
-    if unknown:
-        (origin, first), counts = unknown[0], Counter(word for _, word in unknown)
-        others = [f'"{word}"' for word, _ in counts.most_common(4) if word != first][:3]
-        nor = f" (nor {', '.join(others)}{'...' * (len(counts) > 4)})" if others else ""
-        hears_numbers = all(map(is_number_word, vocabulary))
-        warnings.warn(
-            f'{origin}: "{first}" is not in the vocabulary of {" or ".join(models)}{nor}; such '
-            f"words count as errors, and this set has {len(unknown)}"
-            + "; --numbers scores just the numbers"
-            * hears_numbers,
-            AsrOracleWarning,
-            stacklevel=2,
-        )
+    def result(self, utterance: Utterance, samples: np.ndarray, scorer: Scorer) -> Result:
+        started = time.process_time()
+        text = self.transcribe(samples)
+        cpu_seconds = time.process_time() - started
+        result = scorer.result(utterance, Hypothesis(normalize_transcript(text)))
+        result.cpu_seconds = cpu_seconds
+        return result

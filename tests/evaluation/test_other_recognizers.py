@@ -8,6 +8,8 @@ import pytest
 
 import asr_oracle
 from asr_oracle.cli import main
+from asr_oracle.evaluation.recognizers import TextRecognizer
+from asr_oracle.evaluation.results import System
 
 WORDS = [{"conf": 1.0, "start": 0, "end": 1, "word": word} for word in ("room", "four")]
 CLIP_FILES = [
@@ -218,3 +220,22 @@ def test_the_answer_says_how_many_hypotheses_were_missing(tmp_path):
     summary = asr_oracle.score(tmp_path / "ref", hypotheses, on_error=lambda _: None).summary
     assert "For begun, 2 of the 3 utterances had no hypothesis" in summary
     assert "For whole" not in summary
+
+
+def test_any_function_from_samples_to_text_can_be_a_row(write_set, run_eval, monkeypatch):
+    lengths = []
+
+    def transcribe(samples):
+        lengths.append(len(samples))
+        return "Room 12."
+
+    def load(name, label, options):
+        return TextRecognizer(System(name, label, 2**31, 10**9), transcribe)
+
+    monkeypatch.setattr("asr_oracle.evaluation.api.load_recognizer", load)
+    manifest = write_set("a", ("one two", "room twelve", None))
+    status, records, _ = run_eval(manifest, "--snr", "clean", "--snr", "10")
+    assert (status, lengths) == (0, [1.2 * 16000] * 2)
+    assert [(x["word_accuracy"], x["bytes"], x["audio_seconds"]) for x in records] == [
+        (100, 2**31, 1.2)
+    ] * 2

@@ -15,7 +15,7 @@ from asr_oracle.corpus.digit_words import DIGIT_NAMES, NumeralZero, written
 from asr_oracle.display import pages
 from asr_oracle.display.pages import Html, element, heading, join, paragraph, side_by_side
 from asr_oracle.errors import AsrOracleError
-from asr_oracle.evaluation.recognizers import as_heard
+from asr_oracle.evaluation.noise import add_noise
 from asr_oracle.evaluation.reports import charts, tables
 from asr_oracle.evaluation.reports.summary import summaries
 from asr_oracle.evaluation.results import NO_AUDIO, Condition, Experiment, Result, Run
@@ -234,9 +234,11 @@ def _player(result: Result, snr_db: float | None) -> Html:
             utterance, end=min(utterance.end or math.inf, utterance.start + MAX_CLIP_SECONDS)
         )
     try:
-        samples = as_heard(read_clip(utterance, SAMPLE_RATE), snr_db)
+        samples = read_clip(utterance, SAMPLE_RATE)
     except AsrOracleError as error:  # `score` never needed it, or it has gone since
         return element("small", error)
+    if snr_db is not None:
+        samples = add_noise(samples, snr_db)
     samples = samples[: MAX_CLIP_SECONDS * SAMPLE_RATE]
     wav = io.BytesIO()
     # One peak level for all, or a quiet clip could not be heard and a noisy one would clip.

@@ -121,7 +121,7 @@ def cost_table(runs: Sequence[Run]) -> Table:
         [
             run.system.label,
             f"{run.system.bytes:,}",
-            f"{run.system.parameters:,}",
+            f"{run.system.parameters:,}" if run.system.parameters else "-",
             f"{run.times_real_time:,.0f}" if run.times_real_time else "-",
         ]
         for run in runs
