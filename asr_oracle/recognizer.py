@@ -3,14 +3,21 @@
 import os
 import warnings
 from collections.abc import Iterable, Iterator
-from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from asr_oracle.acoustic.scores import Acoustics
-from asr_oracle.audio import ChunkReader, check_sample_rate, open_audio, resample
+from asr_oracle.audio import (
+    Channel,
+    ChunkReader,
+    check_channel,
+    check_sample_rate,
+    open_audio,
+    resample,
+    signals_of,
+)
 from asr_oracle.decoding.request import Prepared, checked_sensitivity, request_for
 from asr_oracle.decoding.task import PAUSE
 from asr_oracle.decoding.transcriber import Transcriber, transcript_of
@@ -66,7 +73,7 @@ class Recognizer:
         phrases: Iterable[str] | None = None,
         lexicon: File | None = None,
         sensitivity: float = 0.5,
-        channel: int | Literal["each"] | None = None,
+        channel: Channel | None = None,
         raw_rate: int | None = None,
         raw_codec: str | None = None,
         track: int | None = None,
@@ -75,14 +82,15 @@ class Recognizer:
 
         `length`, `pattern`, `choices` and `check` hold for all of the audio. With `find` they are
         tried on each number, and those that do not fit are left out. A number ends at other speech
-        or after `pause` seconds. Channels are mixed, unless `channel` picks one or "each".
+        or after `pause` seconds. Channels are decoded apart if they carry different speech, and
+        else mixed, unless `channel` is a number, "each" or "mix".
 
         With a `grammar` or `phrases` the audio is one match or none, and `find` spots each match.
         """
         expected = (length, pattern, choices, check, find, pause, nbest, min_confidence)
         request = request_for(self.model, *expected, grammar, phrases, lexicon)
         sensitivity = checked_sensitivity(sensitivity)
-        _check_channel(channel)
+        check_channel(channel)
         is_short = isinstance(audio, np.ndarray) and audio.size <= _MOST_SAMPLES_AT_ONCE
         if is_short and audio.ndim == 1 and audio.itemsize > 1 and not (channel or raw_codec):
             samples, rate = _as_floats(audio), check_sample_rate(sample_rate)
@@ -95,12 +103,7 @@ class Recognizer:
         with open_audio(
             audio, raw_rate, raw_codec=raw_codec, track=track, sample_rate=sample_rate
         ) as recording:
-            if channel == "each":
-                blocks: Iterable[Any] = (block.T for block in recording.blocks())
-                channels = list(range(recording.channels))
-            else:
-                blocks = ([block] for block in recording.mono_blocks(channel))
-                channels = [int(channel or 0)]
+            channels, blocks = signals_of(recording, channel)
             scorers = [Scorer(self._acoustics, recording.sample_rate) for _ in channels]
             transcribers = [Transcriber(request, sensitivity, at) for at in channels]
             pairs = list(zip(scorers, transcribers, strict=True))
@@ -151,6 +154,8 @@ class Recognizer:
             expected = (length, pattern, choices, check, find, pause, nbest, min_confidence)
             request = request_for(self.model, *expected, grammar, phrases, lexicon, events)
             prepared = Prepared(request, checked_sensitivity(sensitivity))
+        elif min_confidence or pause != PAUSE or any((length, pattern, choices, check, phrases)):
+            raise UsageError("prepared has its own options; give these to prepare()")
         if prepared.request.nbest and not keep:
             raise UsageError("alternatives are for a whole recording, so nbest needs keep=True")
         if sample_rate is None and raw_codec not in ("ulaw", "alaw"):
@@ -158,7 +163,7 @@ class Recognizer:
             warnings.warn(message, AsrOracleWarning, stacklevel=2)
         rate = SAMPLE_RATE if sample_rate is None else check_sample_rate(sample_rate)
         return Stream(
-            self.model, self._acoustics, prepared, rate, keep, raw_codec, no_input_timeout
+            self.model, self._acoustics, prepared, rate, keep, raw_codec, no_input_timeout, lexicon
         )
 
     def align(
@@ -167,7 +172,7 @@ class Recognizer:
         text: str,
         sample_rate: int | None = None,
         *,
-        channel: int | None = None,
+        channel: Channel | None = None,
         raw_rate: int | None = None,
         raw_codec: str | None = None,
         track: int | None = None,
@@ -177,7 +182,8 @@ class Recognizer:
 
         if channel == "each":
             raise UsageError("a text is aligned with one channel, or with their mix")
-        _check_channel(channel)
+        check_channel(channel)
+        channel = None if channel == "mix" else channel
         with open_audio(
             audio, raw_rate, raw_codec=raw_codec, track=track, sample_rate=sample_rate
         ) as recording:
@@ -208,12 +214,3 @@ def _as_floats(samples: np.ndarray) -> np.ndarray:
     if samples.dtype == np.int16:
         return np.multiply(samples, 2**-15, dtype=np.float32)
     return ChunkReader().feed(samples)
-
-
-def _check_channel(channel: Any) -> None:
-    if not (
-        channel is None
-        or channel == "each"
-        or (isinstance(channel, Integral) and int(channel) >= 0)
-    ):
-        raise UsageError(f'a channel is a number from 0, or "each", not {channel!r}')

@@ -55,8 +55,9 @@ class Stream:
         keep: bool,
         raw_codec: str | None,
         no_input_timeout: float | None,
+        lexicon: Any = None,
     ) -> None:
-        self._model = model
+        self._model, self._lexicon = model, lexicon
         self._no_input_timeout = no_input_timeout
         self._sample_rate = sample_rate
         self._scorer = Scorer(acoustics, sample_rate)
@@ -110,12 +111,19 @@ class Stream:
         """With `events=True`: listen for something else, given by the keywords of `prepare`.
 
         Speech that has been fed since the last turn ended is heard again. The wait for input
-        starts anew, and `no_input_timeout` may change it.
+        starts anew, and `no_input_timeout` may change it. `pause`, `min_confidence`, `sensitivity`
+        and `lexicon` hold until they are given again.
         """
         timeout = options.pop("no_input_timeout", self._no_input_timeout)
         if prepared is None:
             sensitivity = checked_sensitivity(options.pop("sensitivity", self.sensitivity))
-            prepared = Prepared(request_for(self._model, **options | {"events": True}), sensitivity)
+            options = self._transcriber.request.lasting | options | {"events": True}
+            self._lexicon = options.get("lexicon", self._lexicon)
+            if options.get("grammar") or options.get("phrases") or self._model.grammar:
+                options["lexicon"] = self._lexicon
+            prepared = Prepared(request_for(self._model, **options), sensitivity)
+        elif options:
+            raise UsageError(f"prepared has its own options; give {min(options)} to prepare()")
         with self._lock:
             self._refuse_if_finished()
             self._turn_taker().switch(*prepared, timeout)

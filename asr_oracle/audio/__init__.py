@@ -10,3 +10,7 @@ from asr_oracle.audio.recording import Recording as Recording
 from asr_oracle.audio.resampling import Resampler as Resampler
 from asr_oracle.audio.resampling import resample as resample
 from asr_oracle.audio.samples import check_sample_rate as check_sample_rate
+from asr_oracle.audio.signals import Channel as Channel
+from asr_oracle.audio.signals import check_channel as check_channel
+from asr_oracle.audio.signals import choose_channel as choose_channel
+from asr_oracle.audio.signals import signals_of as signals_of

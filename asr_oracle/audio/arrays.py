@@ -11,6 +11,21 @@ from asr_oracle.audio.samples import MAX_CHANNELS, PcmDecoder, check_raw_codec, 
 from asr_oracle.audio.signatures import SIGNATURE_BYTES, identify
 from asr_oracle.errors import UsageError, warn
 
+_STEPS, _FEWEST_STEPS = 512, 128
+_JUMP, _MOST_JUMPS = 64, 0.42  # the bytes of 16-bit speech have 0.5 to 0.75, and loud hiss 0.2
+
+
+def _refuse_coded_bytes(frames: np.ndarray) -> None:
+    """8-bit samples move by small steps. The bytes of any other coding jump about."""
+    jumps = np.abs(np.diff(frames[:, 0].astype(np.int16))) > _JUMP
+    if (size := min(len(jumps), _STEPS)) >= _FEWEST_STEPS:
+        shares = jumps[: len(jumps) // size * size].reshape(-1, size).mean(axis=1)
+        if shares.max() > _MOST_JUMPS:
+            raise UsageError(
+                f"this {frames.dtype} array does not hold 8-bit samples, but bytes of another "
+                'coding; view it as its real type, or name that, as in raw_codec="s16"'
+            )
+
 
 def as_bytes(audio: Any, raw_codec: str | None = None) -> bytes | None:
     """The content of a file, or of a buffer whose items have no type. None for samples."""
@@ -77,6 +92,8 @@ class ChunkReader:
     def _to_full_scale(self, frames: np.ndarray) -> np.ndarray:
         if frames.dtype.kind == "f":
             return frames
+        if frames.dtype.itemsize == 1:
+            _refuse_coded_bytes(frames)
         bits = 8 * frames.dtype.itemsize
         if bits > 16 and frames.dtype.kind == "i":
             # A wide type often holds narrower samples, as a list does. The first sound settles

@@ -46,6 +46,7 @@ def open_audio(
         raise UsageError(f'{name}: is open as text; open it with "rb"')
     if (data := as_bytes(audio, options.get("raw_codec"))) is not None:
         audio = BytesIO(data)
+    source = data if data is not None else audio
     with ExitStack() as stack:
         try:
             if is_path and audio == STANDARD_INPUT:
@@ -69,6 +70,10 @@ def open_audio(
         if not isinstance(audio, Recording):
             frames, rate = ChunkReader().frames(audio), check_sample_rate(sample_rate)
             audio = Recording(name, rate, frames.shape[1], len(frames), [frames])
+        is_file = is_path and source != STANDARD_INPUT and Path(source).is_file()
+        if is_file or not (is_path or source is audio or hasattr(source, "read")):
+            options["track"] = options.get("track") or 0  # so that it warns of them only once
+            audio.reopen = partial(open_audio, source, raw_rate, sample_rate=sample_rate, **options)
         yield audio
 
 

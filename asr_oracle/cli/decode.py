@@ -29,10 +29,10 @@ _MOST_JOBS = 256
 
 
 def _parse_channel(_: click.Context, __: click.Parameter, text: str | None) -> int | str | None:
-    if text is None or text.lower() == "each":
-        return text and "each"
+    if text is None or text.lower() in ("each", "mix"):
+        return text and text.lower()
     if not text.isdecimal() or len(text) > 9:
-        raise click.BadParameter(f"{text!r} is neither a channel, counted from 0, nor 'each'.")
+        raise click.BadParameter(f"{text!r} is not a channel, counted from 0, 'each' or 'mix'.")
     return int(text)
 
 
@@ -57,9 +57,10 @@ def _parse_channel(_: click.Context, __: click.Parameter, text: str | None) -> i
 @options.min_confidence_option
 @click.option(
     "--channel",
-    metavar="N|each",
+    metavar="N|each|mix",
     callback=_parse_channel,
-    help="Decode one channel, counted from 0, or each on its own.  [default: their mix]",
+    help="Decode one channel, counted from 0, each on its own, or their mix.  "
+    "[default: each if they carry different speech]",
 )
 @options.raw_rate_option()
 @options.raw_codec_option

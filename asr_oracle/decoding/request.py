@@ -38,6 +38,8 @@ class Request:
     ) -> None:
         self.settings, self.rows = model.decoder, Rows.of(model)
         self.grammar, self.takes_turns, self.nbest = grammar, takes_turns, nbest
+        # What a stream keeps when it is told to expect something else.
+        self.lasting = {"pause": pause, "min_confidence": min_confidence}
         if grammar is None:
             self.words = tuple(model.lexicon.words)
             graph = word_loop(model.lexicon, self.settings)

@@ -150,6 +150,38 @@ def test_an_array_of_bytes_is_a_file_if_it_starts_like_one_and_else_8_bit_sample
     assert model.transcribe(samples, RATE) == model.transcribe(encoded("WAV", "PCM_U8"))
 
 
+@pytest.mark.parametrize("kind", ["uint8", "int8"])
+@pytest.mark.parametrize("subtype", ["PCM_16", "FLOAT", "ULAW"])
+def test_the_bytes_of_another_coding_are_not_taken_for_8_bit_samples(model, kind, subtype):
+    with pytest.raises(UsageError, match=f"this {kind} array"):
+        model.transcribe(np.frombuffer(encoded("RAW", subtype), kind), RATE)
+
+
+def test_an_array_of_bytes_is_read_in_the_coding_that_is_named(model):
+    assert model.transcribe(SPEECH.view("uint8"), RATE, raw_codec="s16").digits == DIGITS
+    with pytest.raises(UsageError, match="uint8"):
+        streamed(model, np.array_split(SPEECH.view("uint8"), 190))
+
+
+def test_a_threshold_holds_when_the_stream_expects_something_else(model):
+    def results(**changes):
+        stream = model.stream(RATE, events=True, min_confidence=1.0)
+        stream.expect(length=7, **changes)
+        stream.feed(SPEECH)
+        stream.finish()
+        return [each.result.digits for each in stream.take_events() if each.result]
+
+    assert (results(), results(min_confidence=0)) == ([], [DIGITS])
+
+
+def test_options_beside_what_is_prepared_are_refused_and_not_dropped(model):
+    prepared = model.prepare(length=7, events=True)
+    with pytest.raises(UsageError, match="to prepare"):
+        model.stream(RATE, prepared=prepared, min_confidence=0.9)
+    with pytest.raises(UsageError, match="give min_confidence to prepare"):
+        model.stream(RATE, events=True).expect(prepared=prepared, min_confidence=0.9)
+
+
 def test_a_stream_warns_when_it_is_fed_a_file(model):
     with pytest.warns(AsrOracleWarning, match="start a FLAC file"):
         streamed(model, [encoded("FLAC")[:5], encoded("FLAC")[5:]])
