@@ -11,6 +11,7 @@ class Word:
     end: float
     confidence: float
     channel: int = 0
+    written: str = ""  # in dictation: the word, a whole number at its first word, or nothing
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +54,8 @@ class Transcript:
     numbers: tuple[Number, ...] = ()
     alternatives: tuple[Alternative, ...] = ()
     matches: tuple[Match, ...] = ()
+    written: str = ""  # in dictation: the text, with numbers as digits
+    has_speech: bool = field(default=False, compare=False)  # whether or not it held what was wanted
 
     @property
     def intent(self) -> str | None:

@@ -29,6 +29,7 @@ from asr_oracle.model.tying import Tying
 
 FORMAT_VERSION = 2
 BUNDLED_FOLDER = Path(__file__).parents[1] / "models"
+DEFAULT_MODEL = "english"  # what commands use unless told otherwise
 MAX_OFFSET = 200
 MAX_STEP = 4
 _HEADER_KEY = "asr_oracle"
