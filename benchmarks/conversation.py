@@ -129,6 +129,11 @@ def word_times(
     return ()
 
 
+def without_partials(events: Sequence[Event]) -> list[Event]:
+    """A final reply leaves out the partial results that it outdates."""
+    return [each for each in events if each["event"] != "partial"]
+
+
 def first(events: Sequence[Event], kind: str) -> float:
     return next((each["time"] for each in events if each["event"] == kind), math.inf)
 
@@ -233,7 +238,10 @@ def load(speech: Path, model: str, split: str, calls: int, seconds: float, recor
         outcomes = asyncio.run(all_calls(server.url))
         cpu_seconds, megabytes = server.cpu_seconds() - before, server.megabytes()
     delays = np.concatenate([each for _, each in outcomes])
-    same = sum(events == expected[at % recordings] for at, (events, _) in enumerate(outcomes))
+    same = sum(
+        without_partials(events) == without_partials(expected[at % recordings])
+        for at, (events, _) in enumerate(outcomes)
+    )
     row = {
         "model": model,
         "calls": calls,

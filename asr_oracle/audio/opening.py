@@ -20,7 +20,15 @@ from asr_oracle.audio.pcm_reader import MORE_SAMPLES, Layout, Lookahead, PcmReco
 from asr_oracle.audio.recording import BLOCK_SAMPLES, CUT_SHORT, Recording
 from asr_oracle.audio.resampling import Resampler
 from asr_oracle.audio.samples import SAMPLE_BYTES, check_raw_codec, check_sample_rate
-from asr_oracle.audio.signatures import HEADERLESS, SIGNATURE_BYTES, bytes_at, identify, joins
+from asr_oracle.audio.signatures import (
+    FRAME_START,
+    HEADERLESS,
+    SIGNATURE_BYTES,
+    bytes_at,
+    has_mpeg_frames,
+    identify,
+    joins,
+)
 from asr_oracle.errors import AsrOracleError, UsageError, warn
 
 STANDARD_INPUT = "-"
@@ -28,8 +36,6 @@ _STREAMABLE = ("WAV", "Ogg", "WebM", "FLAC", "MP3", "AU")
 _NO_WAITING = {"probesize": "32", "max_probe_packets": "1"}
 _MISREAD_BY_FFMPEG = (b"\x38\0", b"\x40\0")  # the WAV format tags of NMS ADPCM and G.721
 _SNDFILE_KINDS = ("WAV", "Wave64", "AIFF", "AU", "CAF", "FLAC", "Ogg")
-# MP3 or AAC with no tag. 16-bit samples may start as a frame does, but will not go on doing so.
-_FRAME_START = rb"(\xff[\xe2\xe3\xf0-\xf3\xf8-\xfb])"
 _SIZE_FIELDS = {"Wave64": "<16xQ", "AIFF": ">4xI", "AU": ">4xII"}
 _CLIP_SAMPLES, _LARGEST_OGG_PAGE = 600_000, 65_307
 
@@ -147,8 +153,8 @@ class _Opener(NamedTuple):
         codec = check_raw_codec(self.raw_codec) if self.raw_codec else usual or "s16"
         if kind or re.match(COMPRESSED, suffix) or not (named or self.raw_rate or self.raw_codec):
             return Layout("", 0)
-        is_framed = not (named or self.raw_codec) and re.match(_FRAME_START, source.ahead)
-        if is_framed and re.match(_FRAME_START + rb"(?s:.{9,1500}?\1){4}", source.peek(4096)):
+        is_framed = not (named or self.raw_codec) and re.match(FRAME_START, source.ahead)
+        if is_framed and has_mpeg_frames(source.peek(4096)):
             return Layout("", 0)
         if usual not in (None, codec):
             warn(f"{self.name}: is named as {usual}, but read as --raw-codec {codec}")

@@ -26,6 +26,7 @@ SIGNATURES = {
     "WavPack": rb"wvpk",
     "Shorten": rb"ajkg[\x00-\x03]",
 }
+FRAME_START = rb"(\xff[\xe2\xe3\xf0-\xf3\xf8-\xfb])"  # of MP3 or AAC
 _STARTS_ONCE = SIGNATURES.keys() - {"MP3", "WMA", "WavPack", "Shorten"}
 _SCAN_BYTES = 1 << 18
 _SMALLEST_FILE = 128  # an Ogg file of several tracks starts each within this of the one before
@@ -45,6 +46,11 @@ HEADERLESS: dict[str, tuple[str, int | None]] = {
 def identify(head: bytes) -> str | None:
     """The name of the format that starts with these bytes."""
     return next((kind for kind, start in SIGNATURES.items() if re.match(start, head, re.S)), None)
+
+
+def has_mpeg_frames(head: bytes) -> bool:
+    """MP3 or AAC with no tag. 16-bit samples may start as a frame does, but will not go on so."""
+    return re.match(FRAME_START + rb"(?s:.{9,1500}?\1){4}", head) is not None
 
 
 def joins(file: Any, kind: Any) -> list[int]:

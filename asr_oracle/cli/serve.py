@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from asr_oracle.cli import options
 from asr_oracle.cli.messages import note, report_warning
@@ -18,7 +17,14 @@ _FILE = click.Path(path_type=Path, dir_okay=False, exists=True)
 @click.command("serve")
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=2700, show_default=True, metavar="N")
-@options.model_option
+@click.option(
+    "--model",
+    "served",
+    default="english",
+    show_default=True,
+    metavar="MODEL",
+    help="A model file or a bundled name.",
+)
 @options.grammar_options
 @options.expect_options
 @options.pause_option
@@ -61,7 +67,7 @@ _FILE = click.Path(path_type=Path, dir_okay=False, exists=True)
 def command(
     host: str,
     port: int,
-    model: str,
+    served: str,
     grammar: dict[str, Any],
     expect: dict[str, Any],
     pause: float,
@@ -87,11 +93,9 @@ def command(
         raise UsageError("--tls-key needs --tls-cert")
     if token == "":
         raise UsageError("the token is empty, which would let anyone call")
-    is_chosen = click.get_current_context().get_parameter_source("model") != ParameterSource.DEFAULT
     question = grammar | expect | {"pause": pause, "min_confidence": min_confidence}
     offer = service.Service(
-        model,
-        model if is_chosen else "english",
+        served,
         question,
         sample_rate=raw_rate or 8000,
         raw_codec=raw_codec,

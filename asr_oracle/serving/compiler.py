@@ -1,12 +1,20 @@
-"""Compiling what clients ask for, in other processes, so that it delays no other call."""
+"""Compiling what clients ask for, in other processes, so that it delays no other call.
+
+Each runs in a lane. A lane that allows much CPU time has few places, which bounds the memory. When
+costly grammars fill it, a newcomer tries a shorter lane at once, and waits only if it needs more.
+"""
 
 import asyncio
+import math
 import multiprocessing
 import os
 import signal
+import threading
+import time
 import warnings
 from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from multiprocessing import forkserver
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
@@ -17,8 +25,10 @@ from asr_oracle.recognizer import Recognizer
 from asr_oracle.serving.config import Question
 
 MOST_SECONDS = 20.0
-MOST_AT_ONCE = 8
+LANES = {0.3: 32, 2.0: 4, math.inf: 2}  # seconds of CPU time: places
 MOST_KEPT = 64
+_POLL_SECONDS = 0.02
+_OUT_OF_TIME = 75  # an exit status
 
 
 class Compiled(NamedTuple):
@@ -26,23 +36,22 @@ class Compiled(NamedTuple):
     warnings: tuple[str, ...]
 
 
-def _compile(recognizer: Recognizer, question: Question) -> Compiled:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", AsrOracleWarning)
-        prepared = question.prepared_by(recognizer)
-    ours = (str(each.message) for each in caught if each.category is AsrOracleWarning)
-    return Compiled(prepared, tuple(ours))
+@dataclass
+class _Job:
+    task: "asyncio.Task[Compiled | str]"  # a string is why the question was refused
+    callers: int = 0
 
 
 class Compiler:
-    """Calls that ask the same question share one graph, and the wait for it."""
+    """Calls that ask the same question share one graph. Work that no call waits for is stopped."""
 
-    def __init__(self, most_seconds: float = MOST_SECONDS) -> None:
-        self._most_seconds = most_seconds
-        self._kept: OrderedDict[tuple[Recognizer, Question], asyncio.Future[Compiled | str]]
-        self._kept = OrderedDict()
-        self._waiters = ThreadPoolExecutor(MOST_AT_ONCE)
-        self._running: set[Any] = set()
+    def __init__(self, recognizer: Recognizer, most_seconds: float = MOST_SECONDS) -> None:
+        self._recognizer, self._most_seconds = recognizer, most_seconds
+        self._kept: OrderedDict[Question, Compiled | str] = OrderedDict()
+        self._jobs: dict[Question, _Job] = {}
+        self._lanes = [(seconds, asyncio.Semaphore(places)) for seconds, places in LANES.items()]
+        # A thread outlasts its place by the time that its process takes to die.
+        self._waiters = ThreadPoolExecutor(2 * sum(LANES.values()))
         # A plain fork would hold the sockets of all calls open.
         has_server = "forkserver" in multiprocessing.get_all_start_methods()
         self._context: Any = multiprocessing.get_context("forkserver" if has_server else "spawn")
@@ -54,57 +63,96 @@ class Compiler:
         if self._context.get_start_method() == "forkserver":
             forkserver.ensure_running()
 
-    async def compile(self, recognizer: Recognizer, question: Question) -> Compiled:
-        key = recognizer, question
-        if key not in self._kept:
-            loop = asyncio.get_running_loop()
-            self._kept[key] = loop.run_in_executor(self._waiters, self._in_a_process, *key)
-            if len(self._kept) > MOST_KEPT:
-                self._kept.popitem(last=False)
-        self._kept.move_to_end(key)
+    async def compile(self, question: Question) -> Compiled:
+        outcome = self._kept.pop(question, None) or await self._shared(question)
+        self._kept[question] = outcome
+        if len(self._kept) > MOST_KEPT:
+            self._kept.popitem(last=False)
+        if isinstance(outcome, str):
+            raise AsrOracleError(outcome)
+        return outcome
+
+    async def _shared(self, question: Question) -> Compiled | str:
+        if question not in self._jobs:
+            self._jobs[question] = _Job(asyncio.create_task(self._scheduled(question)))
+        job = self._jobs[question]
+        job.callers += 1
         try:
-            outcome = await asyncio.shield(self._kept[key])
+            return await asyncio.shield(job.task)
         except (OSError, EOFError) as error:  # the machine's state, so it may work the next time
-            self._kept.pop(key, None)
             raise AsrOracleError(
                 f"the grammar was not compiled within {self._most_seconds:g} s; make it smaller"
                 if isinstance(error, TimeoutError)
                 else "the process that compiles the grammar failed"
             ) from error
-        if isinstance(outcome, str):
-            raise AsrOracleError(outcome)
-        return outcome
+        finally:
+            job.callers -= 1
+            if not job.callers:
+                job.task.cancel()
+                del self._jobs[question]
 
-    def close(self) -> None:
-        self._waiters.shutdown(wait=False, cancel_futures=True)
-        for process in list(self._running):
-            process.kill()
+    async def _scheduled(self, question: Question) -> Compiled | str:
+        free = [at for at, (_, places) in enumerate(self._lanes) if not places.locked()]
+        for cpu_seconds, places in self._lanes[max(free, default=0) :]:
+            async with places:
+                if outcome := await self._attempt(question, cpu_seconds):
+                    return outcome
+        raise TimeoutError
 
-    def _in_a_process(self, recognizer: Recognizer, question: Question) -> Compiled | str:
+    async def _attempt(self, question: Question, cpu_seconds: float) -> Compiled | str | None:
+        """None if it needs more than `cpu_seconds`."""
+        loop, unwanted = asyncio.get_running_loop(), threading.Event()
+        try:
+            async with asyncio.timeout(self._most_seconds):
+                arguments = question, cpu_seconds, unwanted
+                return await loop.run_in_executor(self._waiters, self._in_a_process, *arguments)
+        finally:
+            unwanted.set()
+
+    def _in_a_process(
+        self, question: Question, cpu_seconds: float, unwanted: threading.Event
+    ) -> Compiled | str | None:
         receiver, sender = self._context.Pipe(duplex=False)
-        arguments = sender, recognizer, question
+        arguments = sender, self._recognizer, question, cpu_seconds
         process = self._context.Process(target=_compile_and_send, args=arguments, daemon=True)
         with receiver:
             with sender:
                 process.start()
-            self._running.add(process)
             try:
-                if not receiver.poll(self._most_seconds):
-                    raise TimeoutError
-                return receiver.recv()
+                while not unwanted.is_set():
+                    if receiver.poll(_POLL_SECONDS):
+                        return receiver.recv()
+            except (OSError, EOFError):
+                process.join()
+                if process.exitcode != _OUT_OF_TIME:
+                    raise
             finally:
-                self._running.discard(process)
                 process.kill()
                 process.join()
+        return None
 
 
-def _compile_and_send(sender: Connection, recognizer: Recognizer, question: Question) -> None:
+def _compile_and_send(
+    sender: Connection, recognizer: Recognizer, question: Question, cpu_seconds: float
+) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(5)  # calls in progress come first
+    deadline = time.process_time() + cpu_seconds
+    threading.Thread(target=_exit_at, args=(deadline,), daemon=True).start()
     try:
-        sender.send(_compile(recognizer, question))
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", AsrOracleWarning)
+            prepared = question.prepared_by(recognizer)
+        ours = (str(each.message) for each in caught if each.category is AsrOracleWarning)
+        sender.send(Compiled(prepared, tuple(ours)))
     except AsrOracleError as error:
         sender.send(str(error))
     except Exception as error:  # a traceback would put the client's text in the log
         sender.send(f"the config could not be used ({type(error).__name__})")
+
+
+def _exit_at(cpu_time: float) -> None:
+    while time.process_time() < cpu_time:
+        time.sleep(_POLL_SECONDS)
+    os._exit(_OUT_OF_TIME)

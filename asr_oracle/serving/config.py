@@ -1,12 +1,14 @@
 """What a client may set for its call. Every value is data: none can name a file."""
 
+import re
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from asr_oracle.audio import check_sample_rate
-from asr_oracle.corpus.digit_words import DIGIT_WORDS
+from asr_oracle.audio.samples import check_raw_codec
 from asr_oracle.decoding.request import Prepared
 from asr_oracle.decoding.task import PAUSE
 from asr_oracle.errors import UsageError
@@ -16,9 +18,9 @@ from asr_oracle.recognizer import Recognizer
 
 _NUMBER = (int, float)
 _KINDS: dict[str, tuple[tuple[type, ...], str]] = {
-    "sample_rate": ((*_NUMBER, str), "a number"),
+    "sample_rate": (_NUMBER, "a number"),
     "raw_codec": ((str,), "a name, such as ulaw"),
-    "words": ((bool, int), "true or false"),
+    "words": ((bool,), "true or false"),
     "max_alternatives": ((int,), "a count"),
     "no_input_timeout": (_NUMBER, "a number of seconds"),
     "pause": (_NUMBER, "a number of seconds"),
@@ -33,15 +35,18 @@ _KINDS: dict[str, tuple[tuple[type, ...], str]] = {
     "pattern": ((str,), "a regular expression"),
     "check": ((str,), '"luhn"'),
 }
+# vosk-server casts these, so its clients send them in any type. Jitsi's rate is 48000.0.
+_CASTS: dict[str, Any] = {"sample_rate": float, "words": bool, "max_alternatives": int}
 _EXPECTATIONS = ("length", "pattern", "choices", "check")
-_QUESTION = {"grammar", "lexicon", "phrases", "phrase_list", *_EXPECTATIONS}
+_QUESTION = {"grammar", "phrases", "phrase_list", *_EXPECTATIONS}
 _TUNING = ("pause", "sensitivity", "min_confidence")
 _AS_THEY_ARE = ("raw_codec", "words", "max_alternatives", "no_input_timeout")
+_UNKNOWN_WORD = "[unk]"
 
 
 @dataclass(frozen=True)
 class Question:
-    """What a turn listens for: the keywords of `Recognizer.prepare`."""
+    """What a turn listens for: the keywords of `Recognizer.prepare`, and a client's own texts."""
 
     grammar: GrammarSource | None = None
     length: int | str | tuple[int, ...] | None = None
@@ -51,9 +56,30 @@ class Question:
     pause: float = PAUSE
     sensitivity: float = 0.5
     min_confidence: float = 0.0
+    phrase_list: tuple[str, ...] = ()
+    lexicon: str = ""
 
     def prepared_by(self, recognizer: Recognizer) -> Prepared:
-        return recognizer.prepare(events=True, **vars(self))
+        options = vars(self) | {"grammar": self._source(recognizer)}
+        del options["phrase_list"], options["lexicon"]
+        return recognizer.prepare(events=True, **options)
+
+    def _source(self, recognizer: Recognizer) -> GrammarSource | None:
+        source = self.grammar
+        if self.phrase_list:
+            loop = _word_loop(self.phrase_list)
+            source = replace(source or GrammarSource(), text=loop, name="phrase_list")
+        if self.lexicon and (source := source or recognizer.model.grammar):
+            both = f"{self.lexicon}\n{source.lexicon}"
+            source = replace(source, lexicon=both, lexicon_name="the lexicon")
+        return source
+
+
+def _word_loop(phrases: tuple[str, ...]) -> str:
+    """Vosk makes a bigram of the phrases, which backs off to any of their words in any order."""
+    words = dict.fromkeys(" ".join(phrases).replace(_UNKNOWN_WORD, " ").split())
+    quoted = ('"' + re.sub(r'["\\]', r"\\\g<0>", word) + '"' for word in words)
+    return f"#JSGF V1.0; grammar vosk; public <phrase_list> = ({' | '.join(quoted)})+;"
 
 
 @dataclass(frozen=True)
@@ -65,7 +91,12 @@ class Config:
     words: bool = True
     max_alternatives: int = 0
 
-    def updated(self, given: Any) -> tuple["Config", list[str]]:
+    def __post_init__(self) -> None:
+        check_raw_codec(self.raw_codec or "s16")
+        if self.no_input_timeout is not None and self.no_input_timeout <= 0:
+            raise UsageError('"no_input_timeout" is a number of seconds above 0')
+
+    def updated(self, given: Any, servers_own: Question) -> tuple["Config", list[str]]:
         """With a client's values, and the keys that mean nothing here.
 
         A new grammar or expectation replaces the whole question, so that the length of a PIN does
@@ -76,22 +107,28 @@ class Config:
         if given.get("model") is not None:
             raise UsageError("a client cannot choose the model; start the server with --model")
         values = {name: _checked(name, x) for name, x in given.items() if name in _KINDS}
-        question = self.question
-        if _QUESTION.intersection(values):
-            question = replace(_question_of(values), **{x: getattr(question, x) for x in _TUNING})
-        tuning = {name: values[name] for name in _TUNING if values.get(name) is not None}
+        kept = {name: getattr(self.question, name) for name in (*_TUNING, "lexicon")}
+        kept |= {name: values[name] for name in _TUNING if values.get(name) is not None}
+        if "lexicon" in values:
+            kept["lexicon"] = values["lexicon"] or ""
         settings = {name: values[name] for name in _AS_THEY_ARE if name in values}
         settings |= {name: getattr(Config, name) for name, x in settings.items() if x is None}
         if values.get("sample_rate") is not None:
             settings["sample_rate"] = _rate(values["sample_rate"])
+        question = replace(_question_after(self.question, values, servers_own), **kept)
         ignored = [name for name in given if name not in _KINDS]
-        return replace(self, question=replace(question, **tuning), **settings), ignored
+        return replace(self, question=question, **settings), ignored
 
 
 def _checked(name: str, value: Any) -> Any:
+    if value is None:
+        return None
+    if name in _CASTS:
+        with suppress(TypeError, ValueError, OverflowError):
+            value = _CASTS[name](value)
     kinds, description = _KINDS[name]
     item_kind = int if name == "length" else str
-    if value is not None and not (
+    if not (
         type(value) in kinds
         and (type(value) is not list or all(type(item) is item_kind for item in value))
         and (type(value) not in _NUMBER or abs(value) <= sys.float_info.max)
@@ -100,25 +137,22 @@ def _checked(name: str, value: Any) -> Any:
     return tuple(value) if type(value) is list else value
 
 
-def _rate(value: float | str) -> int:
-    """Jitsi sends 48000.0."""
+def _rate(value: float) -> int:
     try:
-        return check_sample_rate(round(float(value)))
-    except (OverflowError, ValueError) as error:
+        return check_sample_rate(value)
+    except UsageError as error:
         raise UsageError(f'"sample_rate" in a config is not usable: {error}') from error
 
 
-def _question_of(values: Mapping[str, Any]) -> Question:
-    phrases = (*(values.get("phrases") or ()), *_vosk_phrases(values.get("phrase_list") or ()))
-    grammar = None
-    if values.get("grammar") or phrases:
-        text, lexicon = values.get("grammar") or "", values.get("lexicon") or ""
-        grammar = GrammarSource(text=text, phrases=phrases, lexicon=lexicon)
-    expected: dict[str, Any] = {name: values.get(name) for name in _EXPECTATIONS}
-    return Question(grammar, **expected)
-
-
-def _vosk_phrases(phrases: tuple[str, ...]) -> list[str]:
-    """Vosk takes a list's words in any order, so a list of the digits asks for numbers."""
-    kept = [words for phrase in phrases if (words := phrase.replace("[unk]", " ").strip())]
-    return [] if DIGIT_WORDS.issuperset(" ".join(kept).lower().split()) else kept
+def _question_after(before: Question, values: Mapping[str, Any], servers_own: Question) -> Question:
+    asked = {name: values[name] for name in _QUESTION.intersection(values)}
+    listed = asked.pop("phrase_list", None) or ()
+    if not any(each.replace(_UNKNOWN_WORD, "").strip() for each in listed):
+        listed = ()
+    if not (asked or listed):  # to Vosk, an empty list is none: it hears what it was started with
+        return servers_own if "phrase_list" in values and before.phrase_list else before
+    text, phrases = asked.pop("grammar", None) or "", asked.pop("phrases", None) or ()
+    if text and listed:
+        raise UsageError('a config has "grammar" or "phrase_list", not both')
+    grammar = GrammarSource(text, phrases) if text or phrases else None
+    return Question(grammar, phrase_list=listed, **asked)

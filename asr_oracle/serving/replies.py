@@ -29,16 +29,18 @@ class Replies:
         if is_last:
             self._partial = ""
         self._unchanged = json.dumps({"partial": self._partial})
+        is_final = is_last or any(event.kind in _ENDS_A_TURN for event in events)
+        if is_final:
+            records = [each for each in records if each["event"] != "partial"]
         extras = {"events": records, "warnings": self.warnings}
         extras, self.warnings = {key: x for key, x in extras.items() if x}, []
-        if not is_last and not any(event.kind in _ENDS_A_TURN for event in events):
+        if not is_final:
             return json.dumps({"partial": self._partial} | extras)
         reply = _final([each for each in records if each["event"] == "result"], config) | extras
-        text = json.dumps(reply)
+        text = _as_final(reply)
         if reply["text"] and not self.has_config:
-            # FreeSWITCH, which sends no config, drops a reply with "" anywhere in it, and takes
-            # one with "partial" anywhere in it for a partial result.
-            text = text.replace('": ""', '": null').replace('"partial"', '"\\u0070artial"')
+            # FreeSWITCH, which sends no config, drops a reply with "" anywhere in it.
+            text = text.replace('": ""', '": null')
         return text
 
     def _record(self, event: Event) -> dict[str, Any]:
@@ -51,7 +53,7 @@ def _final(results: Sequence[dict[str, Any]], config: Config) -> dict[str, Any]:
     """A long message may hold several results. They are joined, as `decode --find` joins them."""
     first = results[0] if results else {}
     reply: dict[str, Any] = {"text": " ".join(each["text"] for each in results)}
-    if config.words:
+    if config.words and results:  # Vosk's clients take this key to mean that words were heard
         reply["result"] = [
             {"word": x["word"], "start": x["start"], "end": x["end"], "conf": x["confidence"]}
             for each in results
@@ -66,4 +68,9 @@ def _final(results: Sequence[dict[str, Any]], config: Config) -> dict[str, Any]:
 
 def refusal(error: str) -> str:
     """Jitsi reads `text` from any reply that is not partial."""
-    return json.dumps({"text": "", "error": error})
+    return _as_final({"text": "", "error": error})
+
+
+def _as_final(reply: dict[str, Any]) -> str:
+    """FreeSWITCH and Vosk's Java client take any message with "partial" in it for a partial."""
+    return json.dumps(reply).replace("partial", "\\u0070artial")

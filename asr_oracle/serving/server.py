@@ -17,11 +17,13 @@ from websockets.asyncio.server import ServerConnection, broadcast, serve
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
 from websockets.http11 import Request, Response
+from websockets.protocol import State
 
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.serving.access import Access
 from asr_oracle.serving.call import Call
-from asr_oracle.serving.compiler import Compiler
+from asr_oracle.serving.compiler import Compiled, Compiler
+from asr_oracle.serving.config import Question
 from asr_oracle.serving.replies import refusal
 from asr_oracle.serving.service import Service
 
@@ -29,6 +31,7 @@ MAX_MESSAGE_BYTES = 2**20
 BACKLOG = 1024
 _HANDSHAKE_SECONDS = 10
 _CLOSING_SECONDS = 2
+_HANG_UP_SECONDS = 0.1  # between looks at a call that waits for its grammar
 _IDLE_SECONDS_WHEN_STOPPING = 5
 _UNREAD_BYTES = 2**16  # of replies; the kernel would hold megabytes for each call
 _SPARE_CONNECTIONS = 256  # for handshakes and health checks
@@ -81,7 +84,7 @@ class _Connection(ServerConnection, asyncio.BufferedProtocol):
 class Server:
     def __init__(self, service: Service, access: Access, limits: Limits) -> None:
         self._service, self._access, self._limits = service, access, limits
-        self._compiler = Compiler()
+        self._compiler = Compiler(service.recognizer)
         self._watches: set[_Watch] = set()
         self._connections: set[_Connection] = set()
         self._last_moment: float | None = None
@@ -111,19 +114,16 @@ class Server:
             server_header=None,
             logger=_library_log,
         )
-        try:
-            self._compiler.warm_up()
-            while self._last_moment is None:
-                await self._sweep(self._limits.idle_timeout)
-            server.close(close_connections=False)
-            while self._watches:
-                is_late = time.monotonic() >= self._last_moment
-                patience = min(self._limits.idle_timeout, _IDLE_SECONDS_WHEN_STOPPING)
-                await self._sweep(-math.inf if is_late else patience)
-            for each in list(self._connections):
-                each.transport.abort()
-        finally:
-            self._compiler.close()
+        self._compiler.warm_up()
+        while self._last_moment is None:
+            await self._sweep(self._limits.idle_timeout)
+        server.close(close_connections=False)
+        while self._watches:
+            is_late = time.monotonic() >= self._last_moment
+            patience = min(self._limits.idle_timeout, _IDLE_SECONDS_WHEN_STOPPING)
+            await self._sweep(-math.inf if is_late else patience)
+        for each in list(self._connections):
+            each.transport.abort()
 
     async def _sweep(self, idle_timeout: float) -> None:
         now = time.monotonic()
@@ -150,7 +150,7 @@ class Server:
         return None
 
     async def _take_call(self, connection: ServerConnection) -> None:
-        call, began = Call(self._service, self._compiler), time.monotonic()
+        call, began = Call(self._service, partial(self._compile, connection)), time.monotonic()
         watch = _Watch(asyncio.timeout(None), began)
         self._watches.add(watch)
         peer = _peer(connection)
@@ -169,6 +169,20 @@ class Server:
             self._watches.discard(watch)
         seconds, results = time.monotonic() - began, call.replies.records.results
         log.info("call from %s: %.1f s, %d results, %s", peer, seconds, results, cause)
+
+    async def _compile(self, connection: ServerConnection, question: Question) -> Compiled:
+        """Raises ConnectionClosed, and stops the work, if the caller hangs up."""
+        work, line = asyncio.create_task(self._compiler.compile(question)), connection.transport
+        try:
+            while not (await asyncio.wait([work], timeout=_HANG_UP_SECONDS))[0]:
+                # A hang-up behind audio that waits to be read shows only when a write fails.
+                is_hidden = not (line.is_reading() or line.get_write_buffer_size())
+                if connection.state is not State.OPEN or is_hidden:
+                    await connection.pong()
+            return work.result()
+        finally:
+            if not (work.cancel() or work.cancelled()):
+                work.exception()  # or else asyncio would log it, with the client's text
 
     async def _converse(
         self, connection: ServerConnection, call: Call, watch: _Watch

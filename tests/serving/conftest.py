@@ -31,7 +31,7 @@ def running(*options):
 
 @pytest.fixture(scope="session")
 def server():
-    with running("--model", "default") as started:
+    with running() as started:
         yield started
 
 
@@ -55,7 +55,10 @@ class Line:
         self.socket.send(json.dumps({"config": config}))
 
     def reply(self):
-        return json.loads(self.socket.recv(PATIENCE))
+        message = self.socket.recv(PATIENCE)
+        reply = json.loads(message)
+        assert ("partial" in message) == ("partial" in reply)  # as Vosk's Java client tells them
+        return reply
 
     def say(self, audio, size=3200):
         replies = []

@@ -3,6 +3,7 @@
 import asyncio
 import http.client
 import json
+import multiprocessing
 import os
 import shutil
 import signal
@@ -20,6 +21,8 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from asr_oracle import AsrOracleError, load_model
 from asr_oracle.cli import main
+from asr_oracle.grammar import GrammarSource
+from asr_oracle.serving import compiler
 from asr_oracle.serving.call import Call
 from asr_oracle.serving.compiler import Compiler
 from asr_oracle.serving.config import Question
@@ -173,10 +176,10 @@ def test_a_client_that_reads_nothing_is_dropped_and_its_replies_do_not_pile_up(s
 
 
 def test_a_call_is_answered_while_another_sends_far_faster_than_real_time(speech):
-    service, answered = Service("default", "default", {}), []
+    service, answered = Service("default", {}), []
 
     async def send(name, audio):
-        await Call(service, Compiler()).answer(audio)
+        await Call(service, None).answer(audio)
         answered.append(name)
 
     async def both():
@@ -201,15 +204,68 @@ def test_a_costly_grammar_holds_up_only_its_own_call(server, dial, speech):
 
 
 def test_a_grammar_is_compiled_once_for_all_calls_or_given_up_on():
-    recognizer, question = load_model(), Question(length=4)
+    recognizer, question = load_model("default"), Question(length=4)
 
-    async def compile_twice(compiler):
-        return await asyncio.gather(*(compiler.compile(recognizer, question) for _ in range(2)))
+    async def compile_thrice(own):
+        both = await asyncio.gather(own.compile(question), own.compile(question))
+        return *both, await own.compile(question)
 
-    first, second = asyncio.run(compile_twice(Compiler()))
-    assert first is second
+    first, second, third = asyncio.run(compile_thrice(Compiler(recognizer)))
+    assert first is second is third
     with pytest.raises(AsrOracleError, match="not compiled within 0 s"):
-        asyncio.run(Compiler(most_seconds=0).compile(recognizer, Question(pattern="[0-9]{40}")))
+        asyncio.run(Compiler(recognizer, most_seconds=0).compile(Question(pattern="[0-9]{40}")))
+
+
+def costly_phrases(first):
+    """They take several seconds to compile."""
+    return [" ".join((first, *each)) for each in product(WORDS.split(), repeat=5)][:30_000]
+
+
+def test_a_cheap_question_overtakes_the_costly_ones_that_fill_every_long_lane(monkeypatch):
+    monkeypatch.setattr(compiler, "LANES", {0.3: 4, float("inf"): 1})
+
+    async def race(own):
+        sources = (GrammarSource(phrases=tuple(costly_phrases(x))) for x in ("yes", "no"))
+        costly = [asyncio.create_task(own.compile(Question(each))) for each in sources]
+        await asyncio.sleep(0.01)
+        await own.compile(Question(length=4))
+        return [task.done() for task in costly]
+
+    assert asyncio.run(race(Compiler(load_model("default")))) == [False, False]
+    wait_until(lambda: not multiprocessing.active_children())
+
+
+def test_a_question_that_outgrows_a_short_lane_is_compiled_in_a_longer_one(monkeypatch):
+    monkeypatch.setattr(compiler, "LANES", {0.0: 4, float("inf"): 1})
+
+    async def both(own):
+        sources = (GrammarSource(phrases=(word,)) for word in ("yes", "no"))
+        return await asyncio.gather(*(own.compile(Question(each)) for each in sources))
+
+    compiled = asyncio.run(both(Compiler(load_model("default"))))
+    assert [each.prepared.request.words for each in compiled] == [("yes",), ("no",)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the processes in /proc")
+@pytest.mark.parametrize("messages", [0, 20], ids=["at once", "behind unread audio"])
+def test_the_work_stops_when_its_caller_hangs_up(server, dial, messages):
+    def children(pid):
+        files = Path(f"/proc/{pid}/task").glob("*/children")
+        return [child for file in files for child in file.read_text().split()]
+
+    def compiling():
+        return [each for child in children(server.process.pid) for each in children(child)]
+
+    line, phrases = dial(server.url), costly_phrases(f"oh {messages}")[:25_000]
+    line.configure(phrases=phrases)
+    for _ in range(messages):
+        line.socket.send(bytes(3200))
+    wait_until(compiling)
+    line.socket.socket.shutdown(socket.SHUT_RDWR)
+    wait_until(lambda: not compiling())
+    again = dial(server.url)  # had the work been finished, this would be answered at once
+    again.configure(phrases=phrases)
+    wait_until(compiling)
 
 
 def test_an_idle_call_gets_its_result_and_the_log_has_no_digits(start_server, dial, speech):
