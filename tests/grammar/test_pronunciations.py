@@ -24,6 +24,12 @@ def test_the_dictionary_gives_every_way_of_a_word_and_no_other_words():
     assert look_up("a") == (("AH",), ("EY",)) and look_up("zer") == look_up("") == ()
 
 
+def test_the_packed_dictionary_is_that_of_pocketsphinx():
+    path = pytest.importorskip("pocketsphinx").get_model_path("en-us/cmudict-en-us.dict")
+    with open(path, encoding="ascii") as file:  # noqa: PTH123
+        assert entries() == sorted(file.read().splitlines())
+
+
 @pytest.mark.parametrize(
     ("word", "phones", "is_guess"),
     [
