@@ -6,7 +6,7 @@ from pathlib import Path
 
 from asr_oracle.errors import UsageError
 from asr_oracle.exporting.c_model import CModel, Listening
-from asr_oracle.exporting.folders import is_exported, with_banner, write_folder
+from asr_oracle.exporting.folders import with_banner, write_folder
 from asr_oracle.files.shipped import shipped_folder
 from asr_oracle.model.model import Model
 
@@ -29,8 +29,7 @@ def export_c(
 ) -> None:
     c_model = CModel(model, listening or Listening(), MOST_WORDS)
     files = c_files(c_model, name, [*_FOR_USERS, _SKETCH])
-    write_folder(folder, files)
-    _remove_outdated(folder, name, files)
+    write_folder(folder, files, _outdated(folder, name, files))
 
 
 def c_files(model: CModel, name: str, extras: Iterable[str], **blanks: object) -> dict[str, str]:
@@ -51,13 +50,12 @@ def c_files(model: CModel, name: str, extras: Iterable[str], **blanks: object) -
     return files
 
 
-def _remove_outdated(folder: Path, name: str, files: Iterable[str]) -> None:
+def _outdated(folder: Path, name: str, files: Iterable[str]) -> list[str]:
     """A file that an earlier release wrote, and this one does not, would still be compiled."""
     headers = folder.glob(f"{name}_*_recognizer.h")
     other_names = tuple(path.name.removesuffix("recognizer.h") for path in headers)
-    for path in folder.glob(f"{name}_*.[ch]"):
-        if path.name not in files and not path.name.startswith(other_names) and is_exported(path):
-            path.unlink()
+    present = (path.name for path in folder.glob(f"{name}_*.[ch]"))
+    return [file for file in present if file not in files and not file.startswith(other_names)]
 
 
 def _renamer(name: str, all_sources: str) -> Callable[[str], str]:

@@ -10,10 +10,11 @@ from asr_oracle.decoding.request import checked_sensitivity
 from asr_oracle.errors import AsrOracleError, UsageError
 from asr_oracle.exporting.c_folder import DEFAULT_NAME, export_c
 from asr_oracle.exporting.c_model import Listening
+from asr_oracle.exporting.folders import write_file
 from asr_oracle.files.kinds import Kind
 from asr_oracle.files.outputs import claim
 from asr_oracle.grammar import GrammarSource, grammar_for
-from asr_oracle.model.file import read_model, write_model
+from asr_oracle.model.file import model_bytes, read_model
 from asr_oracle.model.model import Model
 from asr_oracle.recognizer import Choices, Length, Recognizer
 
@@ -92,7 +93,7 @@ def _export_folder(
 
 def _export_file(model: Model, to: Form, out: Path, name: str | None) -> None:
     if to == "int8":
-        write_model(quantize(model), out)
+        write_file(out, model_bytes(quantize(model)))
     else:
         from asr_oracle.exporting.onnx_file import export_onnx
 

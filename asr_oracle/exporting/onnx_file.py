@@ -11,7 +11,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from asr_oracle import features
-from asr_oracle.files.atomic import write_atomically
+from asr_oracle.exporting.folders import write_file
 from asr_oracle.model.model import Model
 from asr_oracle.model.network import Layer
 
@@ -38,7 +38,7 @@ class _Graph:
 
 
 def export_onnx(model: Model, path: Path, name: str) -> None:
-    write_atomically(path, onnx_model(model, name).SerializeToString())
+    write_file(path, onnx_model(model, name).SerializeToString())
 
 
 def onnx_model(model: Model, name: str) -> onnx.ModelProto:

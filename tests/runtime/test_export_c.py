@@ -8,6 +8,7 @@ import pytest
 from asr_oracle.acoustic.quantization import quantize
 from asr_oracle.cli import main
 from asr_oracle.corpus.digit_words import DIGIT_NAMES
+from asr_oracle.exporting.folders import write_folder
 from asr_oracle.model.file import write_model
 from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.recognizer import Recognizer
@@ -152,25 +153,26 @@ def test_a_name_that_c_cannot_use_is_refused(random_model, tmp_path, capsys, nam
     assert not (tmp_path / "c").exists()
 
 
-def test_an_earlier_export_is_replaced_and_a_users_file_is_not(random_model, tmp_path, capsys):
+def test_an_earlier_export_is_replaced_and_an_edited_file_is_not(random_model, tmp_path, capsys):
     folder = tmp_path / "c"
     assert export(random_model(), folder) == export(random_model(seed=1), folder) == 0
-    (folder / "main.c").write_text("mine")
+    (folder / "main.c").write_text(edited := (folder / "main.c").read_text() + "/* mine */")
     before = (folder / "asr_model.c").read_text()
     assert export(random_model(seed=2), folder) == 1
-    assert "main.c: is not from an earlier export" in capsys.readouterr().err
-    assert (folder / "main.c").read_text() == "mine"
+    assert "main.c: has been changed since an earlier export" in capsys.readouterr().err
+    assert (folder / "main.c").read_text() == edited
     assert (folder / "asr_model.c").read_text() == before
 
 
-def test_a_file_that_only_an_earlier_release_wrote_goes(random_model, tmp_path):
+def test_a_file_that_only_an_earlier_release_wrote_goes_and_a_copy_stays(random_model, tmp_path):
     folder = tmp_path / "c"
     assert export(random_model(), folder, "--name", "asr_two") == 0
-    (folder / "asr_gone.c").write_text((folder / "main.c").read_text())
-    (folder / "asr_mine.c").write_text("mine")
+    write_folder(folder, {"asr_gone.c": "old", "asr_edited.c": "old"})
+    (folder / "asr_edited.c").write_text("mine")
+    (folder / "asr_app.c").write_text((folder / "main.c").read_text())
     assert export(random_model(), folder) == 0
-    left = [(folder / f"asr_{name}.c").exists() for name in ("gone", "mine", "two_model")]
-    assert left == [False, True, True]
+    left = [(folder / f"asr_{name}.c").exists() for name in ("gone", "edited", "app", "two_model")]
+    assert left == [False, True, True, True]
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,21 @@ def test_a_manifest_is_not_overwritten(random_model, export, tmp_path, capsys, f
 
 @pytest.mark.parametrize(("form", "out"), [("int8", "small"), ("onnx", "small.ONNX")])
 def test_an_earlier_export_is_replaced(random_model, export, form, out):
-    assert [export(random_model(), form, out=out) for _ in range(2)] == [0, 0]
+    assert [export(random_model(seed=seed), form, out=out) for seed in range(2)] == [0, 0]
+
+
+def test_a_trained_model_is_not_replaced(random_model, export, tmp_path, capsys):
+    write_model(quantize(random_model(seed=1)), mine := tmp_path / "mine.safetensors")
+    before = mine.read_bytes()
+    assert (export(random_model(), "int8", out=mine.name), mine.read_bytes()) == (1, before)
+    assert "mine.safetensors: is not from an earlier export" in capsys.readouterr().err
+
+
+def test_an_export_that_was_changed_is_not_replaced(random_model, export, tmp_path):
+    assert export(random_model(), "onnx", out="a.onnx") == 0
+    (tmp_path / "a.onnx").write_bytes(edited := (tmp_path / "a.onnx").read_bytes() + b"2\x02hi")
+    assert export(random_model(), "onnx", out="a.onnx") == 1
+    assert (tmp_path / "a.onnx").read_bytes() == edited
 
 
 def test_a_model_is_not_exported_over_itself(random_model, export, tmp_path):
