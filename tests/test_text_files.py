@@ -26,6 +26,22 @@ def test_text_is_the_same_however_it_was_saved(tmp_path, read, encoding, words, 
 
 
 @readers
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "text", ["don\u2019t\n", "£20\n£50\n", "€5", "é", "José\n", "Ñ\n", "über\nÄÖÜ", "“on”", "a"]
+)
+def test_the_shortest_file_comes_out_right(tmp_path, read, encoding, text):
+    (tmp_path / "a.txt").write_bytes(text.encode(encoding))
+    assert read(tmp_path / "a.txt") == text
+
+
+def test_colour_codes_are_named_with_their_line(tmp_path):
+    (tmp_path / "a.txt").write_text("open the garage\n\x1b[32mlights out\x1b[0m\n")
+    with pytest.raises(AsrOracleError, match=r"a\.txt line 2: holds a terminal's colour codes"):
+        read_text(tmp_path / "a.txt")
+
+
+@readers
 @pytest.mark.parametrize("padding", [0, 1, 2, 1 << 20])
 def test_other_scripts_may_start_after_a_megabyte(tmp_path, read, padding):
     text = "a" * padding + "三四五\n" * 110_000

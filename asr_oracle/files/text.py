@@ -1,6 +1,7 @@
 """Reading a text file in whatever encoding it was saved, gzipped or not."""
 
 import io
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,8 +11,10 @@ from typing import Any
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.files.outputs import mark_input
 
-# These hide other characters in runs of ASCII, as plain text may seem to.
-_NEVER_GUESSED = ("utf-7", "hz")
+_WESTERN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# A few accents fit any code page. Only a word in another script gives ground to guess at others.
+_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4}")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _START_BYTES = 1 << 20
 
 
@@ -33,7 +36,13 @@ def read_bytes(path: Path, most: int = -1) -> bytes:
 def decode_text(data: bytes, path: Path) -> str:
     """What `read_text` gives for a file of these bytes."""
     with _explaining_errors(path):
-        return io.TextIOWrapper(io.BytesIO(data), _encoding(data)).read()
+        text = io.TextIOWrapper(io.BytesIO(data), _encoding(data)).read()
+    if code := _COLOUR_CODE.search(text):
+        line = text.count("\n", 0, code.start()) + 1
+        raise AsrOracleError(
+            f"{path} line {line}: holds a terminal's colour codes (escape sequences); remove them"
+        )
+    return text
 
 
 def read_start(path: Path) -> str | None:
@@ -67,7 +76,9 @@ def text_suffix(path: Path) -> str:
 def _encoding(data: bytes) -> str:
     import chardet
 
-    guess = chardet.detect(data, max_bytes=len(data) or 1, exclude_encodings=_NEVER_GUESSED)
+    candidates = None if _OTHER_SCRIPT.search(data) else _WESTERN
+    plain = data.replace(b"\x1b", b" ")  # or a file with colour codes would count as binary
+    guess = chardet.detect(plain, max_bytes=len(data) or 1, include_encodings=candidates)
     if not guess["encoding"]:
         raise UnicodeError
     return guess["encoding"].replace("ascii", "utf-8")  # an ASCII start may go on as UTF-8
