@@ -19,8 +19,8 @@ from asr_oracle.transcript import Alternative, Match, Number, Transcript, Word
 
 SUBTITLES = ("srt", "vtt")
 _NUMBER_KEYS = ("digits", "start", "end", "confidence", "channel")
-# Characters that JSON allows in a string, but that are not UTF-8 or that end a line for some.
-_UNSAFE_IN_JSON = re.compile(r"[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+# Characters that JSON allows in a string, but that are not UTF-8, or end or reorder a line.
+_UNSAFE_IN_JSON = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _VTT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 # SRT has no escapes, and players act on tags in these brackets. The full-width forms look alike.
 _SRT_LOOKALIKES = {ord(each): ord(each) + 0xFEE0 for each in "<>{}\\"}

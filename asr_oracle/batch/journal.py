@@ -21,6 +21,7 @@ from asr_oracle.batch.decoding import Decoder, Result
 from asr_oracle.batch.formats import json_pieces
 from asr_oracle.batch.inputs import Input
 from asr_oracle.errors import AsrOracleError, UsageError, warn
+from asr_oracle.files.atomic import create_privately
 from asr_oracle.model.file import locate_model
 from asr_oracle.transcript import Alternative, Match, Number, Transcript, Word
 
@@ -90,6 +91,7 @@ def open_journal(
     settings = _settings(decoder)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        create_privately(path, path)
         with path.open("a+b") as file:
             journal = Journal(file, inputs)
             file.seek(0)

@@ -8,7 +8,7 @@ from asr_oracle.errors import UsageError
 
 Kind = Literal["text", "manifest", "page", "picture", "model", "onnx", "folder"]
 
-_HEAD_BYTES = 4096
+_HEAD_BYTES, _PIECE_BYTES = 1 << 20, 1024
 # What a message calls it, how our own files start, and the suffixes that say so too.
 _KINDS: dict[Kind, tuple[str, bytes | None, tuple[str, ...]]] = {
     "text": ("text", None, ()),
@@ -32,7 +32,7 @@ def refuse_another_kind(path: Path, kind: Kind) -> None:
     if re.match(_SAFETENSORS, head, re.DOTALL):
         found = "another kind of model file" if kind == "model" else "a model"
         problem = f"is {found}, and would be overwritten"
-    elif not _is_text(head):
+    elif _is_named_as_audio(path) or not _is_text(head):
         problem = "is a recording or other binary file, and would be overwritten"
     elif kind == "text" or path.suffix.lower() in suffixes:
         return
@@ -41,7 +41,19 @@ def refuse_another_kind(path: Path, kind: Kind) -> None:
     raise UsageError(f"{path}: {problem}; give the output another name, or remove the file")
 
 
+def _is_named_as_audio(path: Path) -> bool:
+    """Audio with no header has nothing else to show what it is."""
+    from asr_oracle.audio.folders import AUDIO_SUFFIXES, RAW_SUFFIXES
+
+    return path.suffix.lower() in AUDIO_SUFFIXES | RAW_SUFFIXES
+
+
 def _is_text(head: bytes) -> bool:
-    """Results may name files in any encoding, so a few strange bytes do not count."""
-    strange = _NOT_TEXT.findall(head.decode(errors="replace"))
-    return b"\0" not in head and len(strange) < len(head) / 8
+    """Results may name files in any encoding, so some strange bytes do not count.
+
+    Every piece counts by itself, because A-law's silence reads as letters.
+    """
+    pieces = (head[at : at + _PIECE_BYTES] for at in range(0, len(head), _PIECE_BYTES))
+    most = min(len(head), _PIECE_BYTES) / 8
+    strange = (len(_NOT_TEXT.findall(piece.decode(errors="replace"))) for piece in pieces)
+    return b"\0" not in head and all(count < most for count in strange)

@@ -1,55 +1,28 @@
 """A lock between processes, which a kill releases and which leaves no file behind."""
 
 import errno
-import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-
-class LockedError(Exception):
-    """Another process holds the lock."""
+_NO_LOCKS_HERE = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)  # as on some network file systems
 
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    descriptor = _acquire(path)
+    """Raises TimeoutError at once if another process holds it."""
+    from filelock import FileLock
+
+    lock = FileLock(path, blocking=False, thread_local=False, fallback_to_soft=False)
+    try:
+        lock.acquire()
+    except OSError as error:
+        if error.errno not in _NO_LOCKS_HERE:
+            raise
     try:
         yield
     finally:
-        # It goes while it is still held, except on Windows, where an open file cannot.
-        is_ours = os.fstat(descriptor).st_size == 0
-        if sys.platform == "win32":
-            os.close(descriptor)
-        with suppress(OSError):
-            if is_ours:
+        with suppress(OSError):  # while it is still held; on Windows the release removes it
+            if path.stat().st_size == 0:
                 path.unlink()
-        if sys.platform != "win32":
-            os.close(descriptor)
-
-
-def _acquire(path: Path) -> int:
-    while True:
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
-        try:
-            _lock(descriptor)
-        except OSError as error:  # any other error is from a file system that has no locks
-            if error.errno in (errno.EACCES, errno.EAGAIN):
-                os.close(descriptor)
-                raise LockedError from None
-        with suppress(FileNotFoundError):  # its last holder may have removed it meanwhile
-            if os.path.samestat(os.fstat(descriptor), path.stat()):
-                return descriptor
-        os.close(descriptor)
-
-
-def _lock(descriptor: int) -> None:
-    if sys.platform == "win32":
-        import msvcrt
-
-        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-    else:
-        import fcntl
-
-        fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)  # unlike flock, not left to workers
+        lock.release()

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from asr_oracle.errors import AsrOracleError, UsageError
 from asr_oracle.files.kinds import Kind, refuse_another_kind
-from asr_oracle.files.locks import LockedError, locked
+from asr_oracle.files.locks import locked
 
 FOLDER_LOCK = ".lock"
 _Identity = tuple[int, int]  # the same for every spelling of a path, and every link to it
@@ -87,7 +87,7 @@ def claim(path: Path | None, kind: Kind = "text") -> Iterator[None]:
             lock = real / FOLDER_LOCK if kind == "folder" else real.parent / f".{real.name}.lock"
             held.enter_context(_made(lock.parent))
             held.enter_context(locked(lock))
-        except LockedError:
+        except TimeoutError:
             raise _busy(path) from None
         except OSError as error:
             raise cannot_write(path, error) from error
@@ -100,6 +100,17 @@ def before_replacing(path: Path) -> None:
     if own := _claims.get(real_path(path)):
         own.check()
         own.replaces = None  # from now on the file is the command's own
+
+
+def outputs_beside(path: Path) -> list[Path]:
+    """The claimed files that `path` is named after, as a.json.resume or a.labels/0 is a.json."""
+    real = real_path(path)
+    return [
+        out
+        for out in list(_claims)
+        if real.is_relative_to(out.parent) and real != out.parent
+        if real.relative_to(out.parent).parts[0].lstrip(".").startswith(f"{out.stem.lstrip('.')}.")
+    ]
 
 
 def cannot_write(path: Path, error: OSError) -> AsrOracleError:

@@ -33,6 +33,8 @@ def belongings(record):
     Path("link").symlink_to("kaldi/text")
     os.link("kaldi/text", "twin")
     Path("quiet.ulaw").write_bytes(b"\xff\x7f" * 400)
+    Path("silent.alaw").write_bytes(b"U" * 8000)
+    Path("call").write_bytes(b"U" * 80_000 + bytes(range(1, 256)) * 20)  # A-law, after a silence
     Path("dump").write_bytes(b"ab" * 400)
     for name in ("mine", "mine.html", "mine.onnx", "mine.png"):
         shutil.copy(locate_model("default"), name)
@@ -59,6 +61,8 @@ def belongings(record):
         ("decode sheet --out link", "manifest with transcripts"),
         ("decode sheet --format json --out supervisions.jsonl", "manifest with transcripts"),
         ("decode sheet --out quiet.ulaw", "is a recording"),
+        ("decode --out silent.alaw quiet.ulaw", "is a recording"),
+        ("decode sheet --out call", "is a recording"),
         ("decode sheet --out mine", "is a model"),
         ("decode sheet --out theirs.safetensors", "is a model"),
         ("decode sheet --plot mine.png", "is a model"),
@@ -98,6 +102,16 @@ def test_earlier_results_are_replaced_and_stay_private(run, record, example):
     assert run("decode", "a.wav", "--out", "out").status == 0
     assert Path("out").read_text() == f"{example.digits}\n"
     assert Path("out").stat().st_mode & 0o777 == 0o600
+
+
+def test_the_resume_file_is_as_private_as_the_output(run, record, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("asr_oracle.cli.decode.format_results", interrupt)
+    Path("private.json").touch(0o600)
+    assert run("decode", record("a.wav"), "--format", "json", "--out", "private.json").status == 130
+    assert Path("private.json.resume").stat().st_mode & 0o777 == 0o600
 
 
 def test_a_run_that_decodes_nothing_leaves_earlier_results(run, record, example):
