@@ -6,10 +6,12 @@ import numpy as np
 
 from asr_oracle.audio.pcm_reader import MORE_SAMPLES, Layout, Lookahead, peek_wav
 from asr_oracle.audio.samples import SAMPLE_BYTES, PcmDecoder
+from asr_oracle.audio.sides import ChannelComparison
 from asr_oracle.audio.signatures import SIGNATURE_BYTES, has_mpeg_frames, identify
 from asr_oracle.errors import AsrOracleError
 
 _MOST_HEADER_BYTES = 2**16
+_MOST_COMPARED_SECONDS = 30  # of stereo; more would hold up other calls
 
 
 class IncomingAudio:
@@ -24,6 +26,8 @@ class IncomingAudio:
         self._held = b""  # too little to tell what it is
         self._has_begun = self._is_in_trailer = False
         self._left: int | None = None  # bytes of samples that a WAV header still promises
+        self._comparison: ChannelComparison | None = None
+        self._frames = 0
 
     def feed(self, message: bytes) -> np.ndarray:
         """-> (frames, channels) at `layout.rate`, which is fixed once there have been any."""
@@ -43,7 +47,16 @@ class IncomingAudio:
                 taken, self._has_begun = data[: self._left], True
                 samples.append(taken)
                 data, self._left = data[len(taken) :], self._left and self._left - len(taken)
-        return self._decoder.feed(b"".join(samples))
+        frames = self._decoder.feed(b"".join(samples))
+        if self._comparison and self._frames < _MOST_COMPARED_SECONDS * self.layout.rate:
+            self._comparison.feed(frames)
+        self._frames += len(frames)
+        return frames
+
+    def refuse_two_sides(self) -> None:
+        """Their mix could give a number that neither side said."""
+        if self._comparison and self._comparison.differ():
+            raise AsrOracleError("the WAV's channels carry different speech; send each as a call")
 
     def _after_header(self, data: bytes) -> bytes:
         try:
@@ -57,6 +70,8 @@ class IncomingAudio:
             raise _unusable("compressed WAV")
         if not self._has_begun:
             self._decoder = PcmDecoder(layout.codec, layout.channels, layout.order)
+            if layout.channels > 1:
+                self._comparison = ChannelComparison(layout.rate, layout.channels)
         elif layout._replace(size=None) != self.layout._replace(size=None):
             raise AsrOracleError('a WAV of another rate or codec can follow only {"reset": 1}')
         self.layout, self._left = layout, layout.size

@@ -54,20 +54,24 @@ class Call:
                     began = await self._give_way(began)
                 self._stream = self._stream or self._start(rate)
                 self._stream.feed(frames[at : at + size])
-            reply = self.replies.to(self._stream.take_events() if self._stream else [], config)
+            reply = self.replies.to(self._take_events(), config)
         await self._give_way(began)
         return reply
 
     def finish(self) -> str:
         """The reply for the end of the audio. More audio starts a new stream."""
-        stream, self._stream, self._audio = self._stream, None, None
-        events: list[Event] = []
-        if stream:
-            stream.finish()
-            events = stream.take_events()
-        reply = self.replies.to(events, self._config, is_last=True)
-        self.replies.records.start += stream.duration if stream else 0.0
+        if self._stream:
+            self._stream.finish()
+        reply = self.replies.to(self._take_events(), self._config, is_last=True)
+        self.replies.records.start += self._stream.duration if self._stream else 0.0
+        self._stream = self._audio = None
         return reply
+
+    def _take_events(self) -> list[Event]:
+        events = self._stream.take_events() if self._stream else []
+        if self._audio and any(event.result for event in events):
+            self._audio.refuse_two_sides()
+        return events
 
     def _start(self, sample_rate: int) -> Stream:
         timeout = self._config.no_input_timeout

@@ -204,7 +204,10 @@ class Server:
                             broadcast([connection], reply)  # the same, with less work
         except TimeoutError:
             cause = "idle for too long" if self._last_moment is None else "the server is stopping"
-            return call.finish(), CloseCode.GOING_AWAY, cause
+            try:
+                return call.finish(), CloseCode.GOING_AWAY, cause
+            except AsrOracleError as error:
+                return refusal(str(error)), CloseCode.GOING_AWAY, cause
         except AsrOracleError as error:
             return refusal(str(error)), CloseCode.POLICY_VIOLATION, "a message was refused"
         except ConnectionClosed:

@@ -123,6 +123,14 @@ def test_compressed_audio_is_refused_by_its_name(server, dial, speech, kind, sub
     assert (name in line.reply()["error"], line.close_code()) == (True, 1008)
 
 
+def test_the_two_sides_of_a_call_in_one_wav_are_refused_and_not_mixed(server, dial, speech):
+    one, file = np.frombuffer(speech[:-32000], "<i2"), io.BytesIO()
+    sides = [np.pad(one, (0, len(one))), np.pad(one, (len(one), 0))]
+    soundfile.write(file, np.pad(np.column_stack(sides), ((0, 16000), (0, 0))), 8000, format="WAV")
+    [reply] = dial(server.url).say(file.getvalue(), 2**20)
+    assert (reply["text"], "different speech" in reply["error"]) == ("", True)
+
+
 def test_a_client_may_send_everything_as_binary(server, dial, speech):
     line = dial(server.url)
     line.socket.send(b'{"config": {"words": 0}}')
