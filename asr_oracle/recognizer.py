@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -72,6 +72,9 @@ class Recognizer:
         grammar: "File | GrammarSource | Grammar | None" = None,
         phrases: Iterable[str] | None = None,
         lexicon: File | None = None,
+        lists: Mapping[str, File | Iterable[str]] | None = None,
+        wake: str | Iterable[str] | None = None,
+        wake_timeout: float | None = None,
         sensitivity: float = 0.5,
         channel: Channel | None = None,
         raw_rate: int | None = None,
@@ -88,7 +91,8 @@ class Recognizer:
         With a `grammar` or `phrases` the audio is one match or none, and `find` spots each match.
         """
         expected = (length, pattern, choices, check, find, pause, nbest, min_confidence)
-        request = request_for(self.model, *expected, grammar, phrases, lexicon)
+        more: dict[str, Any] = {"lists": lists, "wake": wake, "wake_timeout": wake_timeout}
+        request = request_for(self.model, *expected, grammar, phrases, lexicon, **more)
         sensitivity = checked_sensitivity(sensitivity)
         check_channel(channel)
         is_short = isinstance(audio, np.ndarray) and audio.size <= _MOST_SAMPLES_AT_ONCE
@@ -136,6 +140,9 @@ class Recognizer:
         grammar: "File | GrammarSource | Grammar | None" = None,
         phrases: Iterable[str] | None = None,
         lexicon: File | None = None,
+        lists: Mapping[str, File | Iterable[str]] | None = None,
+        wake: str | Iterable[str] | None = None,
+        wake_timeout: float | None = None,
         sensitivity: float = 0.5,
         events: bool = False,
         no_input_timeout: float | None = None,
@@ -152,7 +159,8 @@ class Recognizer:
         """
         if prepared is None:
             expected = (length, pattern, choices, check, find, pause, nbest, min_confidence)
-            request = request_for(self.model, *expected, grammar, phrases, lexicon, events)
+            more: dict[str, Any] = {"lists": lists, "wake": wake, "wake_timeout": wake_timeout}
+            request = request_for(self.model, *expected, grammar, phrases, lexicon, events, **more)
             prepared = Prepared(request, checked_sensitivity(sensitivity))
         elif min_confidence or pause != PAUSE or any((length, pattern, choices, check, phrases)):
             raise UsageError("prepared has its own options; give these to prepare()")

@@ -10,7 +10,7 @@ import soundfile
 
 import asr_oracle
 from asr_oracle.cli import main
-from asr_oracle.model.description import describe_model
+from asr_oracle.description import describe_model
 from asr_oracle.training.augment.sounds import make_sounds
 
 KNOWN_FAILURE = pytest.mark.xfail(reason="docs/models.md, 'Where they fail'", strict=True)

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from asr_oracle.cli.options import format_option
+from asr_oracle.description import describe_model
 from asr_oracle.display.printable import printable
-from asr_oracle.model.description import describe_model
 
 
 @click.command("info")

@@ -64,6 +64,16 @@ def expect_options(command: Command) -> Command:
     return with_expect
 
 
+def _parse_lists(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, Path]:
+    lists: dict[str, Path] = {}
+    for each in given:
+        name, _equals, file = each.partition("=")
+        if not (name and file) or name in lists:
+            raise click.BadParameter(f"give each rule once, as room=rooms.txt, not {each!r}.")
+        lists[name] = Path(file)
+    return lists
+
+
 _GRAMMAR_OPTIONS = (
     click.option(
         "--grammar",
@@ -72,6 +82,26 @@ _GRAMMAR_OPTIONS = (
     ),
     click.option(
         "--phrase", "phrases", multiple=True, metavar="TEXT", help="Hear this phrase. Repeatable."
+    ),
+    click.option(
+        "--list",
+        "lists",
+        multiple=True,
+        metavar="NAME=FILE",
+        callback=_parse_lists,
+        help="Fill the grammar's rule <NAME> with this file's phrases. Repeatable.",
+    ),
+    click.option(
+        "--wake",
+        multiple=True,
+        metavar="PHRASE",
+        help="Hear the grammar only after this wake phrase. Repeatable.",
+    ),
+    click.option(
+        "--wake-timeout",
+        type=_Number(0, 1e6, min_open=True),
+        metavar="SECONDS",
+        help="A match must begin so soon after the wake phrase.  [default: 5]",
     ),
     click.option(
         "--lexicon", metavar="FILE", help="Pronunciations: on each line a word and then its phones."
@@ -97,13 +127,24 @@ def grammar_options(command: Command) -> Command:
             options.pop, ("grammar", "phrases", "lexicon", "sensitivity")
         )
         grammar = {} if sensitivity is None else {"sensitivity": sensitivity}
+        more = [options.pop(name) for name in ("lists", "wake", "wake_timeout")]
         if path is not None or phrases:
-            from asr_oracle.grammar import read_source
+            from asr_oracle.grammar.loading import completed
+            from asr_oracle.grammar.source import read_source
 
-            grammar["grammar"] = read_source(path, phrases, lexicon)
+            grammar["grammar"] = completed(read_source(path, phrases, lexicon), *more)
             if click.get_current_context().get_parameter_source("model") is ParameterSource.DEFAULT:
                 options["model"] = "english"
-        elif lexicon is not None:  # for the grammar that a model carries
+        elif any(more):  # for the grammar that a model carries
+            from asr_oracle.grammar.loading import completed, source_for
+            from asr_oracle.model.file import read_model
+
+            if not (model := options.get("model")):
+                raise click.UsageError("--list and --wake need --grammar or --phrase.")
+            grammar["grammar"] = completed(
+                source_for(read_model(model), None, None, lexicon), *more
+            )
+        elif lexicon is not None:
             grammar["lexicon"] = Path(lexicon)
         return command(*arguments, grammar=grammar, **options)
 

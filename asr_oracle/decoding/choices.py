@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 
 from asr_oracle.errors import UsageError, warn
@@ -34,25 +34,29 @@ _SPOKEN = re.compile(
     re.IGNORECASE,
 )
 _TOTAL = re.compile(r"(grand )?(totals?|sum|count):?, [\d, ]+", re.IGNORECASE)
+# In capitals, or with a digit in each part: "ext 12" and "Ann" are no codes.
+_CODE = re.compile(r"[A-Z0-9]+(?:[ -]+[A-Z0-9]+)*|(?:(?=[a-zA-Z]*[0-9])[a-zA-Z0-9]++[ -]*+)+")
+_PLACE_IN_LIST = re.compile(r"^\(?\d{1,6}[.):]\s+")
 _MOST_TITLE_ROWS = 5
 _FOR_WORDS = "to choose among words, use --grammar"
 _Row = tuple[int, list[str]]  # a line's number, and its cells
 
 
 def checked_choices(choices: Iterable[object]) -> list[str]:
-    """A caller's own list, as digit strings."""
-    return _within_limits(
-        "choices", ((f"choice {at}", str(each)) for at, each in enumerate(choices, 1))
-    )
+    """A caller's own list, as strings of digits and capitals."""
+    cells = [(f"choice {at}", str(each).strip()) for at, each in enumerate(choices, 1)]
+    return _within_limits("choices", cells, _are_codes([cell for _, cell in cells]))
 
 
 def read_choices(path: Path) -> list[str]:
-    """The numbers in a file: one to a line, or in the one column of a table that has numbers."""
+    """The numbers or codes in a file: one to a line, or in the column of a table that has them."""
     if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
         raise UsageError(f"{path}: a file of choices may have {MAX_FILE_BYTES >> 20} MB at most")
     rows = _rows(path, read_text(path))
     if len(rows) > 1 and _TOTAL.fullmatch(text := ", ".join(filter(None, rows[-1][1]))):
         _warn_of_skipped(path, rows.pop()[0], text, "a total")
+    if codes := _codes(path, rows):
+        return _within_limits(str(path), codes, are_codes=True)
     headings = _count_headings(rows)
     if headings < len(rows):
         _account_for_headings(path, rows[:headings])
@@ -86,6 +90,49 @@ def _rows(path: Path, text: str) -> list[_Row]:
         if any(cells := [_BULLET.sub("", cell.lstrip("\ufeff").strip()) for cell in cells]):
             rows.append((number, cells))
     return rows
+
+
+def _are_codes(cells: list[str]) -> bool:
+    """Whether their letters are meant, and are neither a slip, as in 3O4, nor words."""
+    lettered = [cell for cell in cells if re.search("[A-Za-z]", cell) and _CODE.fullmatch(cell)]
+    if lettered and not any(re.search(r"\d", cell) for cell in lettered):
+        from asr_oracle.grammar.pronunciations import look_up
+
+        some = [cell.lower().split()[0] for cell in lettered[:100]]
+        words = sum(bool(look_up(each)) and len(each) > 3 for each in some)
+        return 2 * words < len(some) and not any(map(_SPOKEN.fullmatch, some))
+    return 2 * len(lettered) > len(cells) or any(re.search("[A-HJ-NP-Z]", c) for c in lettered)
+
+
+def _codes(path: Path, rows: list[_Row]) -> list[tuple[str, str]]:
+    """The cells of the column of codes, each with its place. A column of numbers comes first."""
+    columns: dict[int, list[tuple[int, str]]] = {}
+    for row, (_, cells) in enumerate(rows):
+        for column, cell in enumerate(cells):
+            if cell and not (row < _MOST_TITLE_ROWS and _is_header([cell]) and row + 1 < len(rows)):
+                columns.setdefault(column, []).append((row, _PLACE_IN_LIST.sub("", cell)))
+    coded, has_numbers = [], False
+    for column, own in columns.items():
+        own = list(dropwhile(lambda each: not _CODE.fullmatch(each[1]), own))
+        texts = [cell for _, cell in own]
+        if _are_codes(texts):
+            coded.append((sum(not cell.isalpha() for cell in texts), column, own[0][0]))
+        elif any(map(_looks_numeric, texts)):
+            has_numbers |= texts != [str(count) for count in range(1, len(texts) + 1)]
+    if not coded or has_numbers:
+        return []
+    with_digits, column, first = max(coded)
+    if sum(bool(each[0]) == bool(with_digits) for each in coded) > 1:
+        raise UsageError(f"{path}: it has several columns of codes; give one code to a line")
+    if not with_digits and any(
+        _looks_numeric(cell) for _, cells in rows[-1:] for cell in cells[1:]
+    ):
+        return []
+    _account_for_headings(path, rows[:first])
+    return [
+        (f"{path} line {line}", _PLACE_IN_LIST.sub("", "".join(cells[column : column + 1])))
+        for line, cells in rows[first:]
+    ]
 
 
 def _looks_numeric(cell: str) -> bool:
@@ -191,10 +238,12 @@ def _too_many(name: str) -> UsageError:
     )
 
 
-def _within_limits(name: str, cells: Iterable[tuple[str, str]]) -> list[str]:
+def _within_limits(
+    name: str, cells: Iterable[tuple[str, str]], are_codes: bool = False
+) -> list[str]:
     choices, total = [], 0
     for place, cell in cells:
-        choices.append(_digits_of(place, cell))
+        choices.append((_code_of if are_codes else _digits_of)(place, cell))
         total += len(choices[-1])
         if len(choices) > MAX_CHOICES or total > MAX_TOTAL_DIGITS:
             raise _too_many(name)
@@ -204,6 +253,20 @@ def _within_limits(name: str, cells: Iterable[tuple[str, str]]) -> list[str]:
             + _FOR_WORDS
         )
     return choices
+
+
+def _code_of(place: str, cell: str) -> str:
+    code = re.sub("[ -]", "", cell).upper()
+    if not _CODE.fullmatch(cell):
+        if _looks_numeric(cell) or not cell:
+            return _digits_of(place, cell)
+        raise UsageError(
+            f"{place}: {cell[:40]!r} is not a code; write a choice as letters and digits alone, "
+            "with any note in another column"
+        )
+    if len(code) > MAX_CHOICE_DIGITS:
+        raise UsageError(f"{place}: a code may have {MAX_CHOICE_DIGITS} characters at most")
+    return code
 
 
 def _digits_of(place: str, cell: str) -> str:

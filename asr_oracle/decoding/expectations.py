@@ -1,4 +1,4 @@
-"""What a caller expects of the digits, checked and compiled into one acceptor."""
+"""What a caller expects of a number or a spelt code, checked and compiled into one acceptor."""
 
 import os
 import re
@@ -8,10 +8,12 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from asr_oracle.decoding import acceptors
+from asr_oracle import automata
+from asr_oracle.automata import ALPHANUMERIC, DIGITS, Acceptor
 from asr_oracle.errors import UsageError
 
 MAX_LENGTH = 1000
+MAX_CODE_CHARACTERS = 80_000  # of all the choices, if they have letters
 
 
 class ChoicesFile(NamedTuple):
@@ -99,32 +101,78 @@ def _choices_source(choices: Any) -> ChoicesFile | ListedChoices:
     return listed
 
 
+def of_length(least: int, most: int, symbols: str = DIGITS) -> Acceptor:
+    return automata.explore(
+        0,
+        lambda count: [count + 1 if count < most else None] * len(symbols),
+        lambda count: count >= least,
+        "this length",
+    )
+
+
+def luhn() -> Acceptor:
+    """Every second digit from the right is doubled, so a state has the sum for either case."""
+
+    def successors(state: tuple[int, int, int]) -> list[tuple[int, int, int]]:
+        count, if_last, if_doubled = state
+        return [
+            (
+                min(count + 1, 2),
+                (if_doubled + digit) % 10,
+                (if_last + sum(divmod(2 * digit, 10))) % 10,
+            )
+            for digit in range(10)
+        ]
+
+    return automata.explore((0, 0, 0), successors, lambda state: state[:2] == (2, 0), "this check")
+
+
 @lru_cache(maxsize=4)
-def acceptor_of(expected: Expectations) -> acceptors.Acceptor:
+def acceptor_of(expected: Expectations) -> Acceptor:
+    """Its symbols are digits, unless the pattern or a choice has a letter."""
+    listed = None if expected.choices is None else _listed(expected.choices)
+    symbols = DIGITS if listed is None or all(map(str.isdecimal, listed)) else ALPHANUMERIC
     parts = []
-    if expected.length is not None:
-        parts.append(acceptors.of_length(*expected.length))
     if expected.pattern is not None:
-        from asr_oracle.decoding.patterns import of_pattern
+        from asr_oracle.decoding.patterns import names_letters, of_pattern
 
-        parts.append(of_pattern(expected.pattern))
+        symbols = ALPHANUMERIC if names_letters(expected.pattern) else symbols
+        parts.append(of_pattern(expected.pattern, symbols))
+    if expected.length is not None:
+        parts.append(of_length(*expected.length, symbols))
     if expected.check is not None:
-        parts.append(acceptors.luhn())
-    if expected.choices is None:
-        acceptor = acceptors.all_of(parts)
+        if symbols != DIGITS:
+            raise UsageError(
+                "the check luhn is for digits, and the pattern or choices have letters"
+            )
+        parts.append(luhn())
+    if listed is None:
+        acceptor = automata.intersection(parts)
+    elif symbols != DIGITS and sum(map(len, listed)) > MAX_CODE_CHARACTERS:
+        raise UsageError(
+            f"choices with letters may have {MAX_CODE_CHARACTERS:,} characters in all; "
+            "give a pattern, and look the code up afterwards"
+        )
     else:
-        from asr_oracle.decoding.choices import checked_choices, read_choices
-
-        source = expected.choices
-        listed = (
-            read_choices(source.path)
-            if isinstance(source, ChoicesFile)
-            else checked_choices(source.texts)
-        )
-        acceptor = acceptors.of_choices(
-            choice for choice in listed if all(part.accepts(choice) for part in parts)
-        )
-    if acceptor.is_empty or (acceptor.moves[0] == acceptors.REFUSED).all():
+        allowed = (choice for choice in listed if all(part.accepts(choice) for part in parts))
+        acceptor = automata.of_strings(allowed, symbols)
+    if acceptor.is_empty or (acceptor.moves[0] == automata.REFUSED).all():
         given = " and ".join(name for name, each in expected._asdict().items() if each is not None)
         raise UsageError(f"no number can satisfy the {given} given")
     return acceptor
+
+
+def spelt_code(expected: Expectations) -> Acceptor | None:
+    """The acceptor, if it has letters."""
+    if expected.pattern is None and expected.choices is None:
+        return None
+    acceptor = acceptor_of(expected)
+    return None if acceptor.symbols == DIGITS else acceptor
+
+
+def _listed(source: ChoicesFile | ListedChoices) -> list[str]:
+    from asr_oracle.decoding.choices import checked_choices, read_choices
+
+    if isinstance(source, ChoicesFile):
+        return read_choices(source.path)
+    return checked_choices(source.texts)

@@ -13,7 +13,7 @@ from asr_oracle.language.spoken_numbers import Kind
 from asr_oracle.model.model import Model
 
 if TYPE_CHECKING:
-    from asr_oracle.decoding.acceptors import Acceptor
+    from asr_oracle.automata import Acceptor
     from asr_oracle.decoding.expectations import Expectations
     from asr_oracle.grammar import Grammar
 
@@ -110,12 +110,17 @@ def request_for(
     lexicon: Any = None,
     events: Any = False,
     most_words: int = MOST_WORDS,
+    lists: Any = None,
+    wake: Any = None,
+    wake_timeout: Any = None,
 ) -> Request:
-    expected = None
+    expected = code = None
     if not (length is None and pattern is None and choices is None and check is None):
-        from asr_oracle.decoding.expectations import expectations_of
+        from asr_oracle.decoding.expectations import expectations_of, spelt_code
 
         expected = expectations_of(length, pattern, choices, check)
+        if code := spelt_code(expected):  # which is heard as a grammar
+            expected = None
     if not (isinstance(pause, _REAL) and pause > 0):
         raise UsageError(f"a pause is a number of seconds above 0, not {pause!r}")
     if not (nbest is None or (isinstance(nbest, Integral) and 1 <= int(nbest) <= MAX_NBEST)):
@@ -124,10 +129,15 @@ def request_for(
         raise UsageError("alternatives are for a whole recording, so nbest cannot go with events")
     if not (isinstance(min_confidence, _REAL) and 0 <= min_confidence <= 1):
         raise UsageError(f"a least confidence runs from 0 to 1, not {min_confidence!r}")
-    if not (grammar is phrases is lexicon is None and model.grammar is None):
+    if not (
+        grammar is phrases is lexicon is lists is wake is wake_timeout is None
+        and model.grammar is None
+    ):
         from asr_oracle.grammar import grammar_for
 
-        grammar = grammar_for(model, grammar, phrases, lexicon, bool(find or events))
+        more = {"lists": lists, "wake": wake, "wake_timeout": wake_timeout, "code": code}
+        grammar = grammar_for(model, grammar, phrases, lexicon, bool(find or events), **more)
+        find = find or bool(grammar and grammar.source.wake)
     return _cached_request(
         model,
         grammar,

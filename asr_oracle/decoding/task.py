@@ -14,7 +14,7 @@ from asr_oracle.model.model import Model
 from asr_oracle.model.settings import DecoderSettings
 
 if TYPE_CHECKING:
-    from asr_oracle.decoding.acceptors import Acceptor
+    from asr_oracle.automata import Acceptor
 
 # In seconds.
 PAUSE = 1.0  # ends a number, or a match that could go on

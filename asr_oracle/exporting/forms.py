@@ -1,7 +1,7 @@
 """One model file to any of the exported forms."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -33,6 +33,9 @@ def export(
     grammar: Place | GrammarSource | None = None,
     phrases: Iterable[str] | None = None,
     lexicon: Place | None = None,
+    lists: Mapping[str, Place | Iterable[str]] | None = None,
+    wake: str | Iterable[str] | None = None,
+    wake_timeout: float | None = None,
     sensitivity: float | None = None,
     length: Length | None = None,
     pattern: str | None = None,
@@ -61,7 +64,10 @@ def export(
     }
     expected = {key: value for key, value in given.items() if value is not None}
     is_folder = _OUTPUTS[to] == "folder"
-    listens = expected or any(each is not None for each in (grammar, phrases, lexicon, sensitivity))
+    more: dict[str, Any] = {"lists": lists, "wake": wake, "wake_timeout": wake_timeout}
+    listens = expected or any(
+        each is not None for each in (grammar, phrases, lexicon, sensitivity, *more.values())
+    )
     if listens and not is_folder:
         raise UsageError(f"{to} has no grammar, sensitivity or expectations; c and web take them")
     if not is_folder and out.is_dir():
@@ -70,7 +76,7 @@ def export(
         with claim(out, _OUTPUTS[to]):
             loaded = model.model if isinstance(model, Recognizer) else read_model(os.fspath(model))
             if is_folder:
-                compiled = grammar_for(loaded, grammar, phrases, lexicon, find=True)
+                compiled = grammar_for(loaded, grammar, phrases, lexicon, find=True, **more)
                 level = 0.5 if sensitivity is None else checked_sensitivity(sensitivity)
                 _export_folder(loaded, to, out, name, Listening(compiled, level, expected))
             else:

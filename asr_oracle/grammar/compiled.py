@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from asr_oracle.grammar import advice, automata
-from asr_oracle.grammar.automata import COST, END, SOURCE, TARGET, WORD
+from asr_oracle import automata
+from asr_oracle.automata import COST, END, SOURCE, TARGET, WORD
+from asr_oracle.grammar import advice
 from asr_oracle.grammar.expansions import COST_SCALE, Token
 from asr_oracle.grammar.jsgf import is_jsgf
 from asr_oracle.grammar.limits import MAX_BYTES, MAX_PHRASES, fault, shown
@@ -14,15 +15,16 @@ from asr_oracle.grammar.linking import Linker
 from asr_oracle.grammar.phrase_lists import checked_phrases, listed_phrases
 from asr_oracle.grammar.pronunciations import JOINTS, Ways
 from asr_oracle.grammar.pronunciations.lexicon_file import parse_lexicon
-from asr_oracle.grammar.source import GrammarSource
 from asr_oracle.grammar.tables import Interpretation, Tables
 from asr_oracle.grammar.transducer import Builder
 from asr_oracle.grammar.typed_words import typed_words
 from asr_oracle.grammar.vocabulary import Vocabulary
 from asr_oracle.language.spoken_numbers import Meaning
+from asr_oracle.model.grammar_source import GrammarSource
 from asr_oracle.model.lexicon import Lexicon
 
 _PHRASES = "the phrases"
+CODE = GrammarSource("public <code> = <letters> {code};", name="the expected code")
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,8 +118,10 @@ class Grammar:
         return longest
 
 
-def compile_grammar(source: GrammarSource, lexicon: Lexicon | None = None) -> Grammar:
-    """With no lexicon, it is for any model of English phones."""
+def compile_grammar(
+    source: GrammarSource, lexicon: Lexicon | None = None, code: automata.Acceptor | None = None
+) -> Grammar:
+    """With no lexicon, it is for any model of English phones. `code` narrows <letters>."""
     name = source.name if source.text or not source.phrases else _PHRASES
     warnings: list[str] = []
     vocabulary = Vocabulary(source, lexicon)
@@ -144,7 +148,7 @@ def compile_grammar(source: GrammarSource, lexicon: Lexicon | None = None) -> Gr
         words,
         meanings,
         tuple(ways[at] for at in used.tolist()),
-        *_arrays(automata.acceptor_of(machine)),
+        *_arrays(automata.without_actions(machine)),
         Tables(machine, list(builder.action_lists), words, meanings),
     )
     lost = sorted(builder.intents.difference(grammar.intents))

@@ -6,8 +6,8 @@ from functools import cache
 from asr_oracle.grammar.expansions import Reference
 from asr_oracle.grammar.jsgf import RuleFile, is_jsgf, parse_jsgf
 from asr_oracle.grammar.limits import fault, shown
-from asr_oracle.grammar.source import GrammarSource
 from asr_oracle.language import english
+from asr_oracle.model.grammar_source import GrammarSource
 
 SPECIAL_RULES = ("NULL", "VOID")
 Home = tuple[RuleFile, str]  # a rule's file, and its name there

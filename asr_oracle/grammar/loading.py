@@ -3,26 +3,68 @@
 import warnings
 from dataclasses import replace
 from functools import lru_cache
+from math import inf
+from numbers import Real
 from typing import Any
 
+from asr_oracle.automata import Acceptor
 from asr_oracle.errors import AsrOracleWarning, UsageError
-from asr_oracle.grammar.compiled import Grammar, compile_grammar
+from asr_oracle.grammar.compiled import CODE, Grammar, compile_grammar
 from asr_oracle.grammar.jsgf import is_jsgf
-from asr_oracle.grammar.source import GrammarSource, read_source
+from asr_oracle.grammar.source import checked_list, read_lists, read_source
+from asr_oracle.model.grammar_source import GrammarSource
 from asr_oracle.model.model import Model
 
 
 def grammar_for(
-    model: Model, grammar: Any = None, phrases: Any = None, lexicon: Any = None, find: bool = False
+    model: Model,
+    grammar: Any = None,
+    phrases: Any = None,
+    lexicon: Any = None,
+    find: bool = False,
+    *,
+    lists: Any = None,
+    wake: Any = None,
+    wake_timeout: Any = None,
+    code: Acceptor | None = None,
 ) -> Grammar | None:
     """`grammar` is a path, JSGF text, a GrammarSource, or a Grammar that was made for this model.
 
-    `find` says that matches will be sought among other speech. Warnings are given once.
+    `find` says that matches will be sought among other speech. `code` has the strings that
+    <letters> may be, and needs no grammar around it. Warnings are given once.
     """
-    if isinstance(grammar, Grammar) and phrases is None and lexicon is None:
+    is_whole = phrases is lexicon is lists is wake is wake_timeout is code is None
+    if isinstance(grammar, Grammar) and is_whole:
         return grammar
-    source = source_for(model, grammar, phrases, lexicon)
-    return None if source is None else _warned(model, source, bool(find))
+    if code and grammar is phrases is None:
+        grammar = CODE
+    source = completed(source_for(model, grammar, phrases, lexicon), lists, wake, wake_timeout)
+    return None if source is None else _warned(model, source, bool(find), code)
+
+
+def completed(
+    source: GrammarSource | None, lists: Any, wake: Any, wake_timeout: Any
+) -> GrammarSource | None:
+    """With the caller's lists and wake phrases, which take the place of any that it has."""
+    wake = checked_list(wake)
+    if not (lists or wake) and wake_timeout is None:
+        return source
+    if source is None:
+        raise UsageError(
+            "a list fills a rule of a grammar; give a grammar"
+            if lists
+            else "a wake phrase comes before a grammar; give a grammar or a phrase to follow it, "
+            "or spot it alone with --phrase"
+        )
+    if lists:
+        source = replace(source, lists=tuple((dict(source.lists) | read_lists(lists)).items()))
+    if wake:
+        source = replace(source, wake=wake)
+    if wake_timeout is None:
+        return source
+    if not (source.wake and isinstance(wake_timeout, Real) and 0 < float(wake_timeout) < inf):
+        raise UsageError("a wake timeout is a number of seconds above 0, and needs a wake phrase")
+    return replace(source, wake_timeout=float(wake_timeout))
 
 
 def source_for(model: Model, grammar: Any, phrases: Any, lexicon: Any) -> GrammarSource | None:
@@ -51,8 +93,8 @@ def source_of(grammar: Any, phrases: Any, lexicon: Any) -> GrammarSource:
 
 
 @lru_cache(maxsize=16)
-def _warned(model: Model, source: GrammarSource, find: bool) -> Grammar:
-    grammar = _compiled(model, source)
+def _warned(model: Model, source: GrammarSource, find: bool, code: Acceptor | None) -> Grammar:
+    grammar = _compiled(model, source, code)
     if source is model.grammar:  # its maker was warned
         return grammar
     for message in grammar.warnings + (grammar.spotting_warnings if find else ()):
@@ -61,5 +103,5 @@ def _warned(model: Model, source: GrammarSource, find: bool) -> Grammar:
 
 
 @lru_cache(maxsize=16)
-def _compiled(model: Model, source: GrammarSource) -> Grammar:
-    return compile_grammar(source, model.lexicon)
+def _compiled(model: Model, source: GrammarSource, code: Acceptor | None) -> Grammar:
+    return compile_grammar(source, model.lexicon, code)

@@ -22,7 +22,7 @@ _CELLS = re.compile(r"[^\W\d]\"?(?:\t|; ?|,)\"?\w")
 _SYNTAX = re.compile(r"<\w+>|[|{}\[\]]|/[\d.e+-]+/\s*$")
 
 
-def listed_phrases(text: str, name: str, warnings: list[str]) -> list[Token]:
+def listed_phrases(text: str, name: str, warnings: list[str], rule: str = "") -> list[Token]:
     """The phrases of a file, without its comments, heading, bullets and numbering."""
     if _OTHER_FORMAT.match(text):
         cause = 'XML and ABNF grammars are not read; write it in JSGF, starting "#JSGF V1.0;"'

@@ -1,52 +1,26 @@
 """A grammar's texts, gathered from files. Nothing after this step opens a user's file."""
 
-import json
 import os
 import re
-import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from asr_oracle.errors import UsageError
+from asr_oracle.errors import UsageError, warn
 from asr_oracle.files.text import decode_text, read_bytes
 from asr_oracle.grammar.jsgf import is_jsgf
 from asr_oracle.grammar.limits import MAX_BYTES, MAX_IMPORTS, MAX_PHRASES, fault, shown
+from asr_oracle.grammar.phrase_lists import listed_phrases
+from asr_oracle.model.grammar_source import GrammarSource
 
 EXAMPLES_FOLDER = Path(__file__).with_name("examples")
 _MAX_LEXICON_BYTES = 20_000_000
 _SUFFIXES = (".gram", ".jsgf", ".jgram")
 _QUALIFIED = re.compile(r"<\s*((?:[\w$-]++\.)++)[^<>.\n]++>")
 _DECLARED_ENCODING = re.compile(rb"#JSGF[ \t]+[^\s;]+[ \t]+([\w.:-]{1,40})")
-
-
-@dataclass(frozen=True)
-class GrammarSource:
-    text: str = ""  # JSGF, or one phrase on a line
-    phrases: tuple[str, ...] = ()
-    lexicon: str = ""  # pronunciations, as in a lexicon file
-    imports: tuple[tuple[str, str, str], ...] = ()  # a grammar's name, its file's name, its text
-    name: str = "the grammar"
-    lexicon_name: str = "the lexicon"
-
-    def to_bytes(self) -> bytes:
-        """For a model file, which should not tell where its maker keeps files."""
-        imports = [(grammar, Path(name).name, text) for grammar, name, text in self.imports]
-        parts = [self.text, self.phrases, self.lexicon, imports]
-        return zlib.compress(json.dumps(parts, separators=(",", ":")).encode(), 9)
-
-    @classmethod
-    def from_bytes(cls, data: bytes) -> "GrammarSource":
-        unpacked = zlib.decompressobj().decompress(data, 2 * _MAX_LEXICON_BYTES)
-        text, phrases, lexicon, imports = json.loads(unpacked)
-        files = tuple((grammar, name, own) for grammar, name, own in imports)
-        if not all(type(each) is str for each in chain([text, lexicon], phrases, *files)):
-            raise ValueError("its grammar is not text")
-        return cls(text, tuple(phrases), lexicon, files, "the model's grammar", "its lexicon")
 
 
 def read_source(
@@ -65,6 +39,32 @@ def read_source(
         text = _text_of(path, _MAX_LEXICON_BYTES) or "\n"  # an empty file is not the same as none
         fields |= {"lexicon": text, "lexicon_name": str(path)}
     return GrammarSource(**fields)
+
+
+def read_lists(lists: Any) -> dict[str, tuple[str, ...]]:
+    """From each rule's name to its phrases, or to the path of a file of them."""
+    if not (isinstance(lists, Mapping) and all(isinstance(name, str) for name in lists)):
+        raise UsageError('lists go by their rules\' names, as in lists={"room": ["hall", "attic"]}')
+    found = {}
+    for name, given in lists.items():
+        rule = name.strip("<> ")
+        if isinstance(given, str | os.PathLike):
+            path = _path(given, "a list")
+            found[rule] = _phrases_in(_text_of(path, MAX_BYTES), str(path), rule)
+        else:
+            found[rule] = checked_list(given)
+    return found
+
+
+@lru_cache(maxsize=16)
+def _phrases_in(text: str, name: str, rule: str) -> tuple[str, ...]:
+    warnings: list[str] = []
+    phrases = tuple(phrase.text for phrase in listed_phrases(text, name, warnings, rule))
+    if not phrases:
+        raise fault(name, 0, f"it has no phrases for <{shown(rule)}>; give one to a line")
+    for message in warnings:
+        warn(message)
+    return phrases
 
 
 def checked_list(phrases: Any) -> tuple[str, ...]:

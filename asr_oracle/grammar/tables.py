@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from asr_oracle import automata
 from asr_oracle._native import ffi, lib
-from asr_oracle.grammar import automata
-from asr_oracle.grammar.automata import ACTIONS, END, SOURCE, TARGET, WORD
+from asr_oracle.automata import ACTIONS, END, SOURCE, TARGET, WORD
 from asr_oracle.language.spoken_numbers import NO_NUMBER, START, Meaning, read_word
 
 

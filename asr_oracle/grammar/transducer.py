@@ -7,9 +7,9 @@ the same follower is shared, which turns right recursion into a loop.
 from collections import deque
 from typing import Any, NamedTuple
 
+from asr_oracle.automata import END, Arc
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.grammar import expansions as tree
-from asr_oracle.grammar.automata import END, Arc
 from asr_oracle.grammar.expansions import Expansion
 from asr_oracle.grammar.jsgf import RuleFile
 from asr_oracle.grammar.limits import (

@@ -7,9 +7,9 @@ from asr_oracle.errors import AsrOracleError
 from asr_oracle.grammar.limits import fault, shown
 from asr_oracle.grammar.pronunciations import PHONES, Ways, pronounce
 from asr_oracle.grammar.pronunciations.lexicon_file import parse_lexicon
-from asr_oracle.grammar.source import GrammarSource
 from asr_oracle.language import english
 from asr_oracle.language.spoken_numbers import MEANINGS, NO_NUMBER, Meaning, usually_writes
+from asr_oracle.model.grammar_source import GrammarSource
 from asr_oracle.model.lexicon import SILENCE, Lexicon
 
 

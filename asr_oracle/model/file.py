@@ -21,6 +21,7 @@ from asr_oracle.files.atomic import write_atomically
 from asr_oracle.files.outputs import mark_input
 from asr_oracle.language.spoken_numbers import MEANINGS
 from asr_oracle.model.common_words import CommonWords
+from asr_oracle.model.grammar_source import GrammarSource
 from asr_oracle.model.lexicon import SILENCE, Lexicon
 from asr_oracle.model.model import Model
 from asr_oracle.model.network import Activation, Layer, Network, OutputKind
@@ -183,8 +184,6 @@ def _assemble(header: dict[str, Any], tensors: dict[str, np.ndarray]) -> Model:
     if "common_words" in tensors:
         common = CommonWords.from_bytes(tensors["common_words"].tobytes(), lexicon.phones)
     if "grammar" in tensors:
-        from asr_oracle.grammar.source import GrammarSource
-
         grammar = GrammarSource.from_bytes(tensors["grammar"].tobytes())
     return Model(
         network, log_priors, lexicon, decoder, {**header["card"]}, grammar, encoder, common

@@ -1,17 +1,15 @@
 """A trained model: all that decoding needs, and the only thing that it shares with training."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from asr_oracle.model.common_words import CommonWords
+from asr_oracle.model.grammar_source import GrammarSource
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.network import Network
 from asr_oracle.model.settings import DecoderSettings
-
-if TYPE_CHECKING:
-    from asr_oracle.grammar.source import GrammarSource
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +19,7 @@ class Model:
     lexicon: Lexicon
     decoder: DecoderSettings = field(default_factory=DecoderSettings)
     card: dict[str, Any] = field(default_factory=dict)  # "description", "data", "credits", "oracle"
-    grammar: "GrammarSource | None" = None  # what it hears when it is given no other
+    grammar: GrammarSource | None = None  # what it hears when it is given no other
     encoder: str = ""  # the pretrained one whose features an oracle reads, in place of MFCCs
     common_words: CommonWords | None = None
 

@@ -41,6 +41,8 @@ def test_choices_are_read_as_people_save_them(tmp_path, saved):
     [
         ("", "no number to choose from"),
         ("yes\nno\n", "no number to choose from"),
+        ("SALES\nBILLING\n", "no number to choose from"),
+        ("B7XK42\nDP9TM3 (Ann)\n", "line 2: 'DP9TM3 (Ann)' is not a code"),
         ("12\n3O4\n", "line 2: '3O4' is not a number"),
         ("3O4\n12\n", "line 1: '3O4' is not a number"),
         ("12,345\n", "line 1: '12' and '345' are in separate columns"),
@@ -70,12 +72,28 @@ def test_an_unclear_choices_file_is_refused_with_the_line(tmp_path, saved, cause
         read_choices(tmp_path / "choices")
 
 
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "B7XK42\nQWRTZP\n123456\n",
+        "b7xk42\r\nQWR-TZP\r\n\r\n123 456",
+        "Bookings for May\n\nCODE\nB7X K42\nQWRTZP\n123456\n",
+        "name;booking\nANN;B7XK42\nBob;QWRTZP\nCy;123456\n",
+        "1. B7XK42\n2. QWRTZP\n3. 123456\n",
+        "1,B7XK42\n2,QWRTZP\n3,123456\n",
+    ],
+)
+def test_choices_may_have_letters(tmp_path, saved):
+    (tmp_path / "choices").write_text(saved)
+    assert read_choices(tmp_path / "choices") == ["B7XK42", "QWRTZP", "123456"]
+
+
 @given(st.text('0129 ,;\t\n\r"-.E+#a٤\0', max_size=30))
 def test_any_choices_file_gives_digits_or_a_clear_error(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "fuzzed-choices"
     path.write_text(text, encoding="utf-8")
     try:
-        assert all(re.fullmatch("[0-9]+", choice) for choice in read_choices(path))
+        assert all(re.fullmatch("[0-9A-Z]+", choice) for choice in read_choices(path))
     except AsrOracleError as error:
         assert str(error).startswith(str(path))
 

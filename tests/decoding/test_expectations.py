@@ -60,6 +60,22 @@ def test_separators_in_a_pattern_are_not_spoken(pattern):
     assert acceptor(pattern=pattern).accepts("4122683000")
 
 
+@pytest.mark.parametrize(
+    ("expected", "taken", "refused"),
+    [
+        ({"pattern": r"[A-Z]{1,2}\d[a-z\d]? \d[A-Z]{2}"}, "SW1A1AA", "SW1A1A1"),
+        ({"pattern": r"(?i)^x\w{,2}$"}, "XA1", "XA12"),
+        ({"pattern": r"\w{2}"}, "12", None),
+        ({"pattern": "B.*", "length": 3}, "B7X", "B7"),
+        ({"choices": ["b7-x4", "12", "K9"], "length": 4, "pattern": r"B\w+"}, "B7X4", "12"),
+    ],
+)
+def test_a_pattern_or_choices_that_name_a_letter_take_letters(expected, taken, refused):
+    made = acceptor(**expected)
+    assert made.accepts(taken)
+    assert not made.accepts(refused) if refused else made.symbols == "0123456789"
+
+
 def test_a_refused_pattern_is_shown_as_it_was_typed():
     with pytest.raises(UsageError, match=re.escape(r"the pattern '\d{4'(' is not")):
         of_pattern(r"\d{4'(")
@@ -103,7 +119,8 @@ def test_a_length_may_be_written_in_several_ways(length):
         ({"check": "isbn"}, "only check is luhn"),
         ({"pattern": "(12"}, "not a regular expression"),
         ({"pattern": ""}, "no number can satisfy"),
-        ({"pattern": "[A-Z]{2}1"}, "no digit"),
+        ({"pattern": "#1"}, "no digit"),
+        ({"pattern": "[A-Z]1", "check": "luhn"}, "luhn is for digits"),
         ({"pattern": r"(\d)\1"}, "back-reference"),
         ({"pattern": r"(?!000)\d{3}"}, "look-around"),
         ({"pattern": r"\d{999999999}"}, "too long"),

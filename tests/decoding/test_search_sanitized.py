@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from asr_oracle._native import ffi
-from asr_oracle.decoding import acceptors
+from asr_oracle.automata import of_strings
 from asr_oracle.decoding.decoder import decode
+from asr_oracle.decoding.expectations import luhn, of_length
 from asr_oracle.decoding.graph import grammar_graph, word_loop
 from asr_oracle.decoding.task import Rows, make_task, ranking_task
 from asr_oracle.grammar import GrammarSource, compile_grammar
@@ -23,9 +24,9 @@ ARRAYS = ("arcs", "nodes", "units", "words", "readings", "acceptor", "accepting"
 ACCEPTORS = [
     None,
     None,
-    acceptors.of_length(5, 9),
-    acceptors.luhn(),
-    acceptors.of_choices(["12", "407"]),
+    of_length(5, 9),
+    luhn(),
+    of_strings(["12", "407"]),
 ]
 
 

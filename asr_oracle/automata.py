@@ -1,19 +1,31 @@
-"""Trimming, determinizing and minimizing machines over words.
+"""Finite automata: of a grammar's words, and of the digits or letters that a caller expects.
 
 A machine is an (arcs, 5) array, sorted by its first column. A sentence starts in state 0, and ends
-with an arc that reads END.
+with an arc that reads END. An Acceptor is a deterministic machine, as a table for the search.
 """
 
+import string
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import chain
+from typing import Any, TypeVar
 
 import numpy as np
 
+from asr_oracle.errors import UsageError
+
+DIGITS = string.digits
+ALPHANUMERIC = DIGITS + string.ascii_uppercase
+MAX_STATES = 20_000  # of an acceptor that `explore` makes
+REFUSED = -1
 END = -1
 SOURCE, WORD, TARGET, ACTIONS, COST = range(5)
 Arc = tuple[int, int, int, int]  # the columns after SOURCE
 _Subset = tuple[tuple[int, int], ...]  # states, each with the cost that it still owes
 _MOST_ROUNDS = 100
 _SPARE_STEPS = 100_000
+_MOST_TO_MINIMIZE = 5_000
+_State = TypeVar("_State", bound=Hashable)
 
 
 def machine_of(states: list[list[Arc]]) -> np.ndarray:
@@ -85,7 +97,7 @@ def _mixed(values: np.ndarray) -> np.ndarray:
     return mixed ^ (mixed >> 31)
 
 
-def acceptor_of(machine: np.ndarray) -> np.ndarray:
+def without_actions(machine: np.ndarray) -> np.ndarray:
     """Its sentences at their least costs, with no actions. Deterministic, where that is cheap."""
     plain = machine.copy()
     plain[:, ACTIONS] = 0
@@ -125,3 +137,96 @@ def _determinized(machine: np.ndarray, most_steps: int) -> np.ndarray | None:
                 subsets.append(following)
             states[-1].append((word, numbers[following], 0, least))
     return machine_of(states)
+
+
+@dataclass(frozen=True, eq=False)
+class Acceptor:
+    """Deterministic, and starts in state 0. No move leads where nothing can be accepted."""
+
+    moves: np.ndarray  # (states, symbols) int32: the next state, or REFUSED
+    accepting: np.ndarray  # (states,) uint8
+
+    @property
+    def symbols(self) -> str:
+        return ALPHANUMERIC[: self.moves.shape[1]]
+
+    def follow(self, state: int, text: str) -> int:
+        for symbol in text:
+            if state == REFUSED:
+                break
+            state = self.moves.item(state, int(symbol, 36))
+        return state
+
+    def accepts(self, text: str, state: int = 0) -> bool:
+        state = self.follow(state, text)
+        return state != REFUSED and bool(self.accepting[state])
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.accepting.any()
+
+    def through(self, change: Callable[[np.ndarray], np.ndarray]) -> "Acceptor":
+        """What `trimmed` or `minimized` makes of it."""
+        # One more column for END, which leads to one more state.
+        ends = np.where(self.accepting, len(self.moves), REFUSED)
+        table = np.column_stack([ends, self.moves])
+        sources, columns = np.nonzero(table != REFUSED)
+        arcs = [sources, columns + END, table[sources, columns], 0 * sources, 0 * sources]
+        machine = change(np.column_stack(arcs)) if ends.max() > 0 else np.zeros((0, 5), int)
+        table = np.full((machine[:, SOURCE].max(initial=0) + 1, table.shape[1]), REFUSED, np.int32)
+        table[machine[:, SOURCE], machine[:, WORD] - END] = machine[:, TARGET]
+        return Acceptor(table[:, 1:].copy(), (table[:, 0] != REFUSED).astype(np.uint8))
+
+
+def explore(
+    start: _State,
+    successors: Callable[[_State], Iterable[_State | None]],
+    accepts: Callable[[_State], Any],
+    name: str,
+) -> Acceptor:
+    """The acceptor of the states that `start` leads to. `successors` has one for each symbol."""
+    numbers, states, moves = {start: 0}, [start], []
+    for state in states:  # the list grows as states are found
+        for following in successors(state):
+            if following is not None and following not in numbers:
+                numbers[following] = len(states)
+                states.append(following)
+            moves.append(REFUSED if following is None else numbers[following])
+        if len(states) > MAX_STATES:
+            raise UsageError(f"{name} would need more than {MAX_STATES:,} states; simplify it")
+    accepting = np.array([bool(accepts(state)) for state in states], np.uint8)
+    return Acceptor(np.array(moves, np.int32).reshape(len(states), -1), accepting).through(trimmed)
+
+
+def of_strings(strings: Iterable[str], symbols: str = DIGITS) -> Acceptor:
+    """A tree with a state for each prefix."""
+    width, columns = len(symbols), {symbol: at for at, symbol in enumerate(symbols)}
+    children: dict[int, int] = {}  # width * state + column -> state
+    ends = []
+    for each in strings:
+        state = 0
+        for symbol in each:
+            state = children.setdefault(width * state + columns[symbol], len(children) + 1)
+        ends.append(state)
+    moves = np.full((len(children) + 1, width), REFUSED, np.int32)
+    moves.flat[np.fromiter(children, np.int64)] = np.arange(1, len(moves))
+    accepting = np.zeros(len(moves), np.uint8)
+    accepting[ends] = 1
+    return Acceptor(moves, accepting)
+
+
+def intersection(acceptors: Sequence[Acceptor]) -> Acceptor:
+    if len(acceptors) == 1:
+        return acceptors[0]
+    tables = [each.moves.tolist() for each in acceptors]
+
+    def successors(states: tuple[int, ...]) -> list[tuple[int, ...] | None]:
+        rows = [table[state] for table, state in zip(tables, states, strict=True)]
+        return [None if REFUSED in each else each for each in zip(*rows, strict=True)]
+
+    def accepts(states: tuple[int, ...]) -> bool:
+        return all(each.accepting[state] for each, state in zip(acceptors, states, strict=True))
+
+    product = explore((0,) * len(tables), successors, accepts, "this mix of expectations")
+    # With a fixed length, this leaves a tenth of Luhn's states to the search.
+    return product.through(minimized) if len(product.moves) <= _MOST_TO_MINIMIZE else product
