@@ -40,8 +40,9 @@ def _percentage(text: str) -> float:
     "models",
     multiple=True,
     metavar="MODEL",
-    help="A model file or a bundled name. Repeat it to compare models.",
+    help="A model file, a bundled name, or a Whisper or CTC model on Hugging Face. Repeatable.",
 )
+@click.option("--language", default="en", metavar="CODE", help="Whisper's language; en by default.")
 @click.option(
     "--hypothesis",
     "hypotheses",

@@ -9,7 +9,7 @@ from asr_oracle._native import ffi, lib
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.model.lexicon import SILENCE, Lexicon
 
-_MOST_WAYS = 255  # of saying a word; the C keeps its choice in a byte
+_MOST_WAYS = 255  # into a node; the C keeps its choice in a byte
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +18,7 @@ class Alignment:
 
     ways: tuple[tuple[str, ...], ...]  # silence, and then each word as it was said
     states: np.ndarray  # (steps,): an index into the states of all those, end to end
+    said: tuple[str, ...] = ()  # the words on the path
 
     def units(self, lexicon: Lexicon) -> np.ndarray:
         return np.array([unit for way in self.ways for unit in lexicon.units_of(way)])[self.states]
@@ -30,24 +31,36 @@ class Alignment:
 
 def force_align(scores: np.ndarray, lexicon: Lexicon, words: Sequence[str]) -> Alignment | None:
     """The best path through `words`, with optional silence around each; None if too short."""
+    return align_lattice(scores, lexicon, [(at, at + 1, word) for at, word in enumerate(words)])
+
+
+def align_lattice(
+    scores: np.ndarray, lexicon: Lexicon, arcs: Sequence[tuple[int, int, str]]
+) -> Alignment | None:
+    """The same from node 0 to the last, over arcs: a source, a later target, and a word."""
     if scores.ndim != 2 or scores.shape[1] < len(lexicon.units):
         raise ValueError(f"scores of shape {scores.shape} are not for {len(lexicon.units)} units")
     rows: list[tuple[int, int, int, int]] = []
     units: list[int] = []
     ways: list[tuple[str, ...]] = []
-    for node in range(len(words) + 1):
-        spoken = _ways_of(words[node - 1], lexicon) if node else ()
-        for source, way in [*((node - 1, way) for way in spoken), (node, (SILENCE,))]:
+    words: list[str] = []
+    nodes = 1 + max((target for _, target, _ in arcs), default=0)
+    entering: list[list[tuple[int, str, tuple[str, ...]]]] = [[] for _ in range(nodes)]
+    for source, target, word in arcs:
+        entering[target] += [(source, word, way) for way in _ways_of(word, lexicon)]
+    for node, spoken in enumerate(entering):
+        for source, word, way in [*spoken[:_MOST_WAYS], (node, "", (SILENCE,))]:
             own = lexicon.units_of(way)
             rows.append((len(units), len(own), source, node))
             units += own
             ways.append(way)
-    table, width = np.array(rows, np.int32), len(units) + len(words) + 1
+            words.append(word)
+    table, width = np.array(rows, np.int32), len(units) + nodes
     path = np.empty(len(scores), np.int32)
     found = len(scores) and lib.asr_align(
         ffi.from_buffer("asr_row[]", table),
         len(rows),
-        len(words) + 1,
+        nodes,
         ffi.from_buffer("int32_t[]", np.array(units, np.int32)),
         len(units),
         ffi.from_buffer("float[]", np.ascontiguousarray(scores, np.float32)),
@@ -64,13 +77,13 @@ def force_align(scores: np.ndarray, lexicon: Lexicon, words: Sequence[str]) -> A
     said = np.unique(visited[source[visited] != target[visited]])
     starts = np.zeros(len(rows), np.int32)
     starts[said] = sizes[0] + np.cumsum(sizes[said]) - sizes[said]
-    return Alignment(
-        ((SILENCE,), *(ways[row] for row in said)), starts[visited] + path - first[visited]
-    )
+    states = starts[visited] + path - first[visited]
+    spoken_ways = ((SILENCE,), *(ways[row] for row in said))
+    return Alignment(spoken_ways, states, tuple(words[row] for row in said))
 
 
 def _ways_of(word: str, lexicon: Lexicon) -> Sequence[tuple[str, ...]]:
     if word not in lexicon.words:
         known = ", ".join(list(lexicon.words)[:40]) + (", ..." if len(lexicon.words) > 40 else "")
         raise AsrOracleError(f'"{word}" is not in the lexicon, which has: {known}')
-    return lexicon.words[word][:_MOST_WAYS]
+    return lexicon.words[word]

@@ -20,6 +20,7 @@ from asr_oracle.evaluation.scorer import Scorer
 from asr_oracle.evaluation.transcripts.pairing import Output, read_outputs, read_references
 from asr_oracle.grammar import GrammarSource
 from asr_oracle.model.file import read_model
+from asr_oracle.pretrained.loading import is_pretrained
 
 Name = str | os.PathLike[str]
 OnError = Callable[[AsrOracleError], None]
@@ -35,6 +36,7 @@ def evaluate(
     merge_oh_zero: bool = False,
     snr: float | Iterable[float | None] | None = None,
     on_error: OnError = refuse,
+    language: str = "en",
     **options: Any,
 ) -> Evaluation:
     """Run each model on each set of labelled audio, and compare them.
@@ -49,8 +51,11 @@ def evaluate(
     levels = list(dict.fromkeys(snr if isinstance(snr, Iterable) else [snr])) or [None]
     if others and None not in levels:
         raise UsageError("a hypothesis is of the audio with no added noise; add --snr clean")
-    labels = _labels([*map(Path, names), *others])
-    recognizers = [load_recognizer(*each, options) for each in zip(names, labels, strict=False)]
+    # The end of "whisper-small.en" is no suffix to drop.
+    files = [Path(f"{Path(name)}.model" if is_pretrained(name) else name) for name in names]
+    labels = _labels([*files, *others])
+    named = zip(names, labels, strict=False)
+    recognizers = [load_recognizer(name, label, options, language) for name, label in named]
     grammar = next(
         filter(None, (x.grammar for x in recognizers if isinstance(x, ModelRecognizer))), None
     )

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -16,6 +17,8 @@ from asr_oracle.features import SAMPLE_RATE
 from asr_oracle.grammar import Grammar, grammar_for
 from asr_oracle.model.file import locate_model, read_model
 from asr_oracle.model.model import Model
+from asr_oracle.pretrained.loading import is_pretrained, load_pretrained
+from asr_oracle.pretrained.transcription import text_of
 from asr_oracle.recognizer import Recognizer
 
 
@@ -27,9 +30,17 @@ class SystemUnderTest(Protocol):
     def result(self, utterance: Utterance, samples: np.ndarray, scorer: Scorer) -> Result: ...
 
 
-def load_recognizer(name: str, label: str, options: Mapping[str, Any]) -> SystemUnderTest:
+def load_recognizer(
+    name: str, label: str, options: Mapping[str, Any], language: str = "en"
+) -> SystemUnderTest:
     """What a `--model` names. `options` are those of `Recognizer.transcribe`."""
-    return ModelRecognizer(name, label, options)
+    if not is_pretrained(name):
+        return ModelRecognizer(name, label, options)
+    recognizer = load_pretrained(name, language, exact=True)
+    transcribe = partial(text_of, recognizer)
+    transcribe(np.zeros(1600, np.float32))  # the first call is slow, and is not timed
+    size, parameters = recognizer.identity.size, recognizer.identity.parameters
+    return TextRecognizer(System(name, label, size, parameters), transcribe)
 
 
 def grammar_of(model: Model, options: Mapping[str, Any]) -> Grammar | None:

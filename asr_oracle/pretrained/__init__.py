@@ -1,0 +1,1 @@
+"""Pretrained recognizers from Hugging Face, as oracles and as rivals: Whisper and CTC models."""
