@@ -14,10 +14,32 @@ ASR_INLINE float lowest_output(const asr_layer *layer)
     return layer->activation == ASR_RELU ? 0 : -VALUE_LIMIT;
 }
 
+/* What turns the sums of a few blocks into outputs. It is converted once for all the steps. */
+typedef struct {
+    floats scales[GROUP * BLOCK_VECTORS], biases[GROUP * BLOCK_VECTORS];
+    float lowest;
+} output_terms;
+
+ASR_INLINE output_terms output_terms_of(const asr_layer *layer, ptrdiff_t first, const int blocks)
+{
+    output_terms terms;
+    for (int n = 0; n < blocks * BLOCK_VECTORS; n++) {
+        terms.scales[n] = load_halves(layer->scales + first + n * LANES);
+        terms.biases[n] = load_halves(layer->biases + first + n * LANES);
+    }
+    terms.lowest = lowest_output(layer);
+    return terms;
+}
+
+ASR_INLINE floats output_of(const output_terms *terms, int vector, floats sums)
+{
+    return clamp(sums * terms->scales[vector] + terms->biases[vector], terms->lowest, VALUE_LIMIT);
+}
+
 /* A few blocks of outputs from `first` on, whose sums stay in registers. */
 ASR_INLINE void apply_blocks(const asr_layer *layer, const asr_ring *ring, int newest,
                              const int depthwise, ptrdiff_t first, const int blocks,
-                             float *restrict values)
+                             const output_terms *output_terms, float *restrict values)
 {
     const int vectors = blocks * BLOCK_VECTORS;
     floats sums[GROUP * BLOCK_VECTORS], terms[GROUP * BLOCK_VECTORS];
@@ -41,21 +63,18 @@ ASR_INLINE void apply_blocks(const asr_layer *layer, const asr_ring *ring, int n
                 sums[n] += terms[n] * row[0];
         }
     }
-    const float lowest = lowest_output(layer);
-    const uint16_t *scales = layer->scales + first, *biases = layer->biases + first;
     ASR_UNROLLED
-    for (int n = 0; n < vectors; n++) {
-        floats value = sums[n] * load_halves(scales + n * LANES) + load_halves(biases + n * LANES);
-        store(values + first + n * LANES, clamp(value, lowest, VALUE_LIMIT));
-    }
+    for (int n = 0; n < vectors; n++)
+        store(values + first + n * LANES, output_of(output_terms, n, sums[n]));
 }
 
 ASR_INLINE void apply_steps(const asr_layer *layer, const asr_ring *ring, int newest, int distance,
                             int count, const int depthwise, ptrdiff_t first, const int blocks,
                             float *restrict values)
 {
+    const output_terms terms = output_terms_of(layer, first, blocks);
     for (;; values += layer->outputs, newest = asr_row_after(ring, newest, distance)) {
-        apply_blocks(layer, ring, newest, depthwise, first, blocks, values);
+        apply_blocks(layer, ring, newest, depthwise, first, blocks, &terms, values);
         if (--count == 0)
             return;
     }
@@ -67,10 +86,10 @@ ASR_INLINE void apply_groups(const asr_layer *layer, const asr_ring *ring, int n
     int first = 0;
     for (; first + GROUP * ASR_BLOCK <= layer->outputs; first += GROUP * ASR_BLOCK)
         apply_steps(layer, ring, newest, distance, count, depthwise, first, GROUP, values);
-    for (; GROUP > 2 && first + 2 * ASR_BLOCK <= layer->outputs; first += 2 * ASR_BLOCK)
-        apply_steps(layer, ring, newest, distance, count, depthwise, first, 2, values);
-    if (GROUP > 1 && first < layer->outputs)
-        apply_steps(layer, ring, newest, distance, count, depthwise, first, 1, values);
+    ASR_UNROLLED
+    for (int blocks = 1; blocks < GROUP; blocks++)
+        if (first + blocks * ASR_BLOCK == layer->outputs)
+            apply_steps(layer, ring, newest, distance, count, depthwise, first, blocks, values);
 }
 
 static void apply(const asr_layer *restrict layer, const asr_ring *restrict ring, int newest,

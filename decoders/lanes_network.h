@@ -3,6 +3,14 @@
 #define LOGIT_LIMIT 1e4f
 #define SMALLEST_PEAK 1e-12f
 
+#ifndef HAS_ROUND_BLOCK
+ASR_INLINE void round_block(uint8_t *to, const float *from, float gain)
+{
+    for (int n = 0; n < ASR_BLOCK; n += LANES)
+        store_low_bytes(to + n, bits_of(load(from + n) * gain + ROUNDER));
+}
+#endif
+
 static void quantize(const float *values, int count, const asr_ring *ring, int newest)
 {
     const ptrdiff_t width = (ring->stride - 1) * (ptrdiff_t)sizeof(float);
@@ -10,8 +18,9 @@ static void quantize(const float *values, int count, const asr_ring *ring, int n
     float peaks[ASR_MOST_BATCH];
     for (int frame = 0; frame < count; frame++) {
         floats lanes = splat(0);
-        for (const float *at = values + frame * width, *end = at + width; at < end; at += LANES)
-            lanes = larger(magnitude(load(at)), lanes);
+        for (const float *at = values + frame * width, *end = at + width; at < end; at += ASR_BLOCK)
+            for (int n = 0; n < ASR_BLOCK; n += LANES)
+                lanes = larger(magnitude(load(at + n)), lanes);
         peaks[frame] = largest_lane(lanes);
     }
     for (int frame = 0; frame < count; frame++, values += width) {
@@ -19,8 +28,8 @@ static void quantize(const float *values, int count, const asr_ring *ring, int n
         newest = asr_row_after(&rows, newest, 1);
         float *row = rows.rows + newest * rows.stride;
         row[0] = peaks[frame] * (1.0f / 127);
-        for (ptrdiff_t n = 0; n < width; n += LANES)
-            store_low_bytes((uint8_t *)(row + 1) + n, bits_of(load(values + n) * gain + ROUNDER));
+        for (ptrdiff_t n = 0; n < width; n += ASR_BLOCK)
+            round_block((uint8_t *)(row + 1) + n, values + n, gain);
     }
 }
 

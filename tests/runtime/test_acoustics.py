@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from asr_oracle._native import lib
@@ -109,6 +109,7 @@ def test_a_step_comes_out_as_soon_as_its_look_ahead_is_in(random_model, samples,
 
 
 @given(SHAPES)
+@example(shape={"layers": [(530, (0,), "linear"), (277, (0,), "relu")], "step": 1})
 def test_the_tuned_kernels_give_the_portable_ones_bits(random_model, samples, shape):
     model = quantize(random_model(**shape))
     portable = Acoustics(model, lib.ASR_PORTABLE).scores(samples[:4000])
@@ -128,6 +129,25 @@ def test_full_scale_products_do_not_saturate(random_model, activation, value, we
     for processor in TUNED:
         scores = Acoustics(model, processor).scores_of_features(features)
         np.testing.assert_allclose(scores, plain_scores(model, features), atol=2e-3)
+
+
+@pytest.mark.parametrize(("activation", "sign"), [("relu", 1), ("linear", 1), ("linear", -1)])
+def test_runs_of_products_do_not_overflow_16_bits(random_model, activation, sign):
+    """Each size of input is tried, on both sides of the limit, in a layer wider than one span."""
+    model = quantize(random_model([(300, (0,), activation)], output="sigmoid"))
+    hidden, last = model.network.layers
+    weights = np.full_like(last.weights, 127)
+    weights[::2] = -127
+    last = replace(last, weights=weights, scales=last.scales / 256)
+    features = np.ones((3, 26), np.float32)
+    for size in range(127):
+        biases = sign * np.float32([*[size] * 299, 127]) / 128
+        layers = (replace(hidden, weights=0 * hidden.weights, biases=biases), last)
+        model = replace(model, network=replace(model.network, layers=layers))
+        portable = Acoustics(model, lib.ASR_PORTABLE).scores_of_features(features)
+        for processor in TUNED:
+            scores = Acoustics(model, processor).scores_of_features(features)
+            np.testing.assert_array_equal(scores, portable)
 
 
 def test_scores_are_finite_with_the_largest_weights(random_model, samples):
