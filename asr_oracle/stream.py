@@ -67,7 +67,7 @@ class Stream:
             self._transcriber = Transcriber(*prepared, keep=keep)
         else:
             raise UsageError("no_input is an event, so no_input_timeout needs events=True")
-        self._chunks = ChunkReader(raw_codec)
+        self._chunks = ChunkReader(raw_codec, sample_rate)
         self._lock = RLock()  # the C runs without the GIL, on state that only one may touch
         self._result: Transcript | None = None
 

@@ -101,7 +101,7 @@ class _Opener(NamedTuple):
     raw_rate: int | None  # with this or `raw_codec`, what has no header is raw
     raw_codec: str | None = None
     track: int | None = None
-    live: bool = False  # decode a pipe as it comes, where the format allows
+    live: bool = False  # decode a pipe as it comes, where the format allows; no header is raw
 
     def open(self, file: Any) -> Recording:
         source = Lookahead(file)
@@ -151,7 +151,8 @@ class _Opener(NamedTuple):
         rate = 8000 if self.raw_rate is None else check_sample_rate(self.raw_rate)
         usual = named or (suffix[1:] if suffix in (".s32", ".f32", ".vox") else None)
         codec = check_raw_codec(self.raw_codec) if self.raw_codec else usual or "s16"
-        if kind or re.match(COMPRESSED, suffix) or not (named or self.raw_rate or self.raw_codec):
+        may_be_raw = named or self.raw_rate or self.raw_codec or self.live
+        if kind or re.match(COMPRESSED, suffix) or not may_be_raw:
             return Layout("", 0)
         is_framed = not (named or self.raw_codec) and re.match(FRAME_START, source.ahead)
         if is_framed and has_mpeg_frames(source.peek(4096)):
@@ -159,7 +160,7 @@ class _Opener(NamedTuple):
         if usual not in (None, codec):
             warn(f"{self.name}: is named as {usual}, but read as --raw-codec {codec}")
         elif not (named or self.raw_rate or codec.endswith("law")):
-            warn(f"{self.name}: no --raw-rate was given, so 8,000 Hz is assumed")
+            warn(f"{self.name}: taken as raw audio at 8,000 Hz, as no --raw-rate was given")
         return Layout(codec, named_rate or rate, size=sys.maxsize)
 
     def _by_ffmpeg(self, file: Any, kind: Any, runs_on: Any = False, **options: str) -> Any:

@@ -3,23 +3,33 @@
 import os
 import sys
 import warnings
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any
+from itertools import chain
+from math import inf
+from typing import TYPE_CHECKING, Any
 
-from asr_oracle.audio import Recording, open_audio
+import numpy as np
+
+from asr_oracle.audio import Channel, Recording, choose_channel, open_audio, signals_of
 from asr_oracle.batch.inputs import Input
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning
 from asr_oracle.features import SAMPLE_RATE
 from asr_oracle.recognizer import Recognizer, load_model
 from asr_oracle.transcript import Transcript
 
+if TYPE_CHECKING:
+    from asr_oracle.batch.segments import Layout
+
+EXPECTATIONS = ("length", "pattern", "choices", "check")
 # A worker takes short files by the handful, as handing one over costs as much as decoding it.
 _HANDFUL_FILES, _HANDFUL_BYTES = 32, 2_000_000
 _HANDFULS_AHEAD = 8  # for each worker; bounds the results that wait for a slow file
 _MOST_JOBS_ON_WINDOWS = 61  # ProcessPoolExecutor refuses more
+
+OnOpen = Callable[[Recording], object]
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,7 @@ class Result:
     transcript: Transcript | None = None  # its times count from `input.start`
     error: str | None = None
     warnings: tuple[str, ...] = ()
+    apart: bool = False  # each channel was decoded by itself
 
 
 @dataclass
@@ -36,7 +47,7 @@ class Decoder:
 
     model: str
     options: dict[str, Any] = field(default_factory=dict)  # as `Recognizer.stream` takes them
-    channel: int | str | None = None
+    channel: Channel | None = None
     raw_rate: int | None = None
     raw_codec: str | None = None
     track: int | None = None
@@ -47,55 +58,79 @@ class Decoder:
         recognizer.stream(SAMPLE_RATE, **self.options)  # a wrong option fails once, not each time
         return recognizer
 
-    def decode(self, item: Input, on_open: Callable[[Recording], object] | None = None) -> Result:
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the recognizer, which is quicker to load than to send."""
+        return type(self), tuple(getattr(self, each.name) for each in fields(self))
+
+    @property
+    def judges_the_whole(self) -> bool:
+        """Whether the result is one reading of all the audio, and not a list of what is in it."""
+        given = {name for name, value in self.options.items() if value}
+        one_answer = self.recognizer.model.grammar or given & {*EXPECTATIONS, "grammar"}
+        return "nbest" in given or bool(one_answer and not given & {"find", "wake"})
+
+    def decode(self, item: Input, on_open: OnOpen | None = None, jobs: int = 1) -> Result:
+        """With several `jobs`, a long recording is shared among so many processes."""
         if item.error:
             return Result(item, error=item.error)
-        recognizer = self.recognizer
-        channel: Any = item.channel if self.channel is None else self.channel
-        raw_rate, raw_codec = item.raw_rate or self.raw_rate, item.raw_codec or self.raw_codec
+        self.recognizer  # noqa: B018 (its errors are not the input's)
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", AsrOracleWarning)
             try:
-                with open_audio(
-                    item.audio, raw_rate, raw_codec=raw_codec, track=self.track
-                ) as recording:
-                    recording.select(item.start, item.end)
-                    if on_open:
-                        on_open(recording)
-                    transcript = recognizer.transcribe(recording, channel=channel, **self.options)
+                transcript, channel = self._transcribe(item, on_open, jobs)
             except AsrOracleError as error:
                 return Result(item, error=f"{item.origin}: {error}" if item.origin else str(error))
-        return Result(item, transcript, warnings=tuple(str(each.message) for each in caught))
+        messages = tuple(dict.fromkeys(str(each.message) for each in caught))
+        return Result(item, transcript, warnings=messages, apart=channel == "each")
+
+    def _transcribe(
+        self, item: Input, on_open: OnOpen | None, jobs: int
+    ) -> tuple[Transcript, Channel]:
+        raw_rate, raw_codec = item.raw_rate or self.raw_rate, item.raw_codec or self.raw_codec
+        with open_audio(item.audio, raw_rate, raw_codec=raw_codec, track=self.track) as recording:
+            recording.select(item.start, item.end)
+            asked = item.channel if self.channel is None else self.channel
+            channel = choose_channel(recording, asked)
+            if on_open:
+                on_open(recording)
+            seconds = min(item.end or inf, recording.duration or 0) - item.start
+            if jobs > 1 and recording.reopen and not self.judges_the_whole:
+                from asr_oracle.batch.segments import Layout, NoPauseError
+
+                if layout := Layout.of(seconds, _usable(jobs), self.options.get("pause", 1)):
+                    with suppress(NoPauseError):
+                        return self._in_segments(recording, channel, layout, jobs), channel
+                    return self._transcribe(item, on_open, jobs=1)
+            return self.recognizer.transcribe(recording, channel=channel, **self.options), channel
+
+    def _in_segments(
+        self, recording: Recording, channel: Channel, layout: "Layout", jobs: int
+    ) -> Transcript:
+        """The audio is read here, once, so every format gives the samples that one pass would."""
+        from asr_oracle.batch.workers import in_processes
+
+        channels, blocks = signals_of(recording, channel)
+        segments = layout.segments(blocks, recording.sample_rate)
+        jobs = _usable(jobs)
+        with closing(in_processes(_decode_segment, self, segments, jobs, jobs)) as transcripts:
+            return layout.spliced(transcripts, channels)
 
 
 def decode_all(decoder: Decoder, inputs: Sequence[Input], jobs: int = 1) -> Iterator[Result]:
-    jobs = min(jobs, len(inputs), _MOST_JOBS_ON_WINDOWS if sys.platform == "win32" else jobs)
+    jobs = _usable(min(jobs, len(inputs)))
     if jobs <= 1 or any(each.is_pipe for each in inputs):
-        return (decoder.decode(each) for each in inputs)
-    return _decode_in_processes(decoder, inputs, jobs)
+        yield from (decoder.decode(each) for each in inputs)
+        return
+    from asr_oracle.batch.workers import in_processes
+
+    handfuls = _handfuls(inputs, min(_HANDFUL_FILES, len(inputs) // (4 * jobs)))
+    done = in_processes(_decode_handful, decoder, handfuls, jobs, _HANDFULS_AHEAD * jobs)
+    with closing(done):
+        yield from chain.from_iterable(done)
 
 
-def _decode_in_processes(decoder: Decoder, inputs: Sequence[Input], jobs: int) -> Iterator[Result]:
-    import multiprocessing
-    from concurrent.futures import Future
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-
-    stop = multiprocessing.Event()
-    settings = tuple(getattr(decoder, each.name) for each in fields(decoder))
-    waiting: deque[Future[list[Result]]] = deque()
-    with ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(stop, settings)) as pool:
-        try:
-            for handful in _handfuls(inputs, min(_HANDFUL_FILES, len(inputs) // (4 * jobs))):
-                waiting.append(pool.submit(_decode_handful, handful))
-                while waiting and (len(waiting) > _HANDFULS_AHEAD * jobs or waiting[0].done()):
-                    yield from waiting.popleft().result()
-            while waiting:
-                yield from waiting.popleft().result()
-        except BrokenProcessPool as error:
-            raise AsrOracleError("a decoding process was killed; try fewer --jobs") from error
-        finally:  # after Ctrl-C or a closed pipe, do not wait for the files under way
-            stop.set()
-            pool.shutdown(cancel_futures=True)
+def _usable(jobs: int) -> int:
+    return min(jobs, _MOST_JOBS_ON_WINDOWS) if sys.platform == "win32" else jobs
 
 
 def _handfuls(inputs: Sequence[Input], most: int) -> Iterator[list[Input]]:
@@ -110,32 +145,11 @@ def _handfuls(inputs: Sequence[Input], most: int) -> Iterator[list[Input]]:
         yield handful
 
 
-_worker: tuple[Decoder, Any]  # and the event that says to stop
+def _decode_handful(decoder: Decoder, handful: list[Input], on_open: OnOpen) -> list[Result]:
+    return [decoder.decode(each, on_open) for each in handful]
 
 
-def _start_worker(stop: Any, settings: tuple[Any, ...]) -> None:
-    import multiprocessing
-    import signal
-    import threading
-
-    def end_with_parent() -> None:  # a pool's workers would outlive a kill -9
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    global _worker
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    _worker = Decoder(*settings), stop
-    with warnings.catch_warnings(action="ignore"):  # the parent has warned of the grammar
-        _worker[0].recognizer  # noqa: B018
-
-
-def _decode_handful(handful: list[Input]) -> list[Result]:
-    decoder, stop = _worker
-
-    def check(_: object) -> None:
-        if stop.is_set():
-            raise KeyboardInterrupt
-
-    return [decoder.decode(each, lambda opened: opened.watchers.append(check)) for each in handful]
+def _decode_segment(decoder: Decoder, samples: np.ndarray, on_open: OnOpen) -> Transcript:
+    recording = Recording("the audio", SAMPLE_RATE, samples.shape[1], len(samples), [samples])
+    on_open(recording)
+    return decoder.recognizer.transcribe(recording, channel="each", **decoder.options)

@@ -5,14 +5,14 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from string import ascii_uppercase
 from typing import Any, Literal
 
 from asr_oracle.batch.decoding import Result
 from asr_oracle.batch.inputs import Input
-from asr_oracle.batch.phrases import Phrase, phrases_of
+from asr_oracle.batch.phrases import Phrase, dictated_phrases, phrases_of, stretches_of
 from asr_oracle.display.printable import printable
 from asr_oracle.recognizer import Recognizer
 from asr_oracle.transcript import Alternative, Match, Number, Transcript, Word
@@ -21,15 +21,13 @@ SUBTITLES = ("srt", "vtt")
 _NUMBER_KEYS = ("digits", "start", "end", "confidence", "channel")
 # Characters that JSON allows in a string, but that are not UTF-8, or end or reorder a line.
 _UNSAFE_IN_JSON = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_VTT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
-# SRT has no escapes, and players act on tags in these brackets. The full-width forms look alike.
-_SRT_LOOKALIKES = {ord(each): ord(each) + 0xFEE0 for each in "<>{}\\"}
 
-
-Hears = Literal["digits", "words", "matches"]  # the words may have digits among them
+Hears = Literal["digits", "words", "matches", "dictation"]  # the words may have digits among them
 
 
 def what_is_heard(recognizer: Recognizer, options: dict[str, Any]) -> Hears:
+    if options.get("dictation"):
+        return "dictation"
     if "grammar" in options or recognizer.model.grammar:
         return "matches"
     return "digits" if recognizer.has_digits else "words"
@@ -41,8 +39,8 @@ class Style:
     words: bool = False  # show the words, not the digits or the intent
     hears: Hears = "digits"
     name_files: bool = False  # start each line of text with the path
-    line_per_number: bool = False
-    name_channels: bool = False
+    line_per_number: bool = False  # and always where channels were decoded apart
+    one_number: bool = False  # as expected: its parts are not set apart
     alternatives: bool = False
     pause: float = 1.0
     channel_letters: bool = False  # in CTM
@@ -52,6 +50,8 @@ class Style:
     def text_columns(self) -> list[str]:
         if self.hears == "matches":
             return ["text", "intent", "slots"]
+        if self.hears == "dictation":
+            return ["text", "written"]
         return ["text"] * (self.words or self.hears == "words")
 
 
@@ -67,11 +67,13 @@ def _pieces(results: Iterable[Result], style: Style) -> Iterator[str]:
     if style.format == "csv":
         yield ",".join(["audio", *_NUMBER_KEYS, *style.text_columns]) + "\n"
     if style.format in SUBTITLES:
-        yield from _subtitles(results, style)
+        yield from _subtitles(list(results), style)
         return
+    by_line = replace(style, line_per_number=True)
     for result in results:
         if result.transcript is not None:
-            yield from _WRITERS[style.format](result.input, result.transcript, style)
+            own = by_line if result.apart else style
+            yield from _WRITERS[style.format](result.input, result.transcript, own)
         elif style.format == "json":
             yield _dump({"audio": result.input.audio, "error": result.error}) + "\n"
 
@@ -105,12 +107,16 @@ def _measures(part: Word | Number | Match, item: Input) -> dict[str, Any]:
     }
 
 
-def transcript_record(item: Input, transcript: Transcript) -> dict[str, Any]:
+def transcript_record(
+    item: Input, transcript: Transcript, dictation: bool = False
+) -> dict[str, Any]:
     """Its lists are iterators, for `json_pieces`."""
+    dictation = dictation or bool(transcript.written)
     return {
         "audio": item.audio,
         "id": item.id,
         "text": transcript.text,
+        **({"written": transcript.written} if dictation else {}),
         "digits": transcript.digits,
         "confidence": round(transcript.confidence, 4),
         "words": ({"word": each.word, **_measures(each, item)} for each in transcript.words),
@@ -127,7 +133,7 @@ def transcript_record(item: Input, transcript: Transcript) -> dict[str, Any]:
 
 
 def _json(item: Input, transcript: Transcript, style: Style) -> Iterator[str]:
-    record = transcript_record(item, transcript)
+    record = transcript_record(item, transcript, style.hears == "dictation")
     if style.alternatives:
         record["alternatives"] = (
             {"text": each.text, "digits": each.digits, "confidence": round(each.confidence, 4)}
@@ -142,9 +148,12 @@ def _text(item: Input, transcript: Transcript, style: Style) -> Iterator[str]:
     if style.alternatives and not style.line_per_number:
         lines = [_shown(each, style) for each in transcript.alternatives]
     elif style.line_per_number or style.hears == "matches":
-        lines = [_line(each, style) for each in phrases_of(transcript, style.pause)]
-    elif style.words or style.hears == "digits":
+        lines = [_line(each, style) for each in _phrases(transcript, style)]
+    elif style.words or style.hears == "dictation":
         lines = [_shown(transcript, style)]
+    elif style.hears == "digits":
+        parts = _spaced(transcript.numbers, style.pause)
+        lines = [transcript.digits if style.one_number else "".join(parts)]
     else:  # as in "yes 0415592"
         runs = groupby(phrases_of(transcript, style.pause), lambda each: bool(each.digits))
         parts = (("" if are_digits else " ", run) for are_digits, run in runs)
@@ -154,7 +163,22 @@ def _text(item: Input, transcript: Transcript, style: Style) -> Iterator[str]:
         yield f"{prefix}{line}\n"
 
 
+def _phrases(transcript: Transcript, style: Style) -> Iterable[Phrase]:
+    cut = dictated_phrases if style.hears == "dictation" else phrases_of
+    return cut(transcript, style.pause)
+
+
+def _spaced(numbers: Iterable[Number], pause: float) -> Iterator[str]:
+    """Their digits, with a space where other words came between two."""
+    end = None
+    for number in numbers:
+        yield " " * (end is not None and number.start - end < pause) + number.digits
+        end = number.end
+
+
 def _shown(reading: Transcript | Alternative | Phrase, style: Style) -> str:
+    if style.hears == "dictation" and not (style.words or isinstance(reading, Alternative)):
+        return printable(reading.written)
     is_number = style.hears == "digits" or (
         style.hears == "words" and isinstance(reading, Phrase) and reading.digits
     )
@@ -173,9 +197,10 @@ def _csv(item: Input, transcript: Transcript, style: Style) -> Iterator[str]:
     # A spreadsheet runs a cell that starts like a formula. With "./" it is the same file, and text.
     audio = re.sub(r"^(?=[=+@\s]|-.)", "./", item.audio, flags=re.DOTALL)
     audio = printable(audio) if style.on_terminal else audio
-    for phrase in phrases_of(transcript, style.pause):
+    for phrase in _phrases(transcript, style):
         # Slots are a JSON object, in which no spreadsheet takes 0415 for a number or = for a sum.
-        meaning = [phrase.match.intent, _dump(phrase.match.slots)] if phrase.match else []
+        match = phrase.match
+        meaning = [match.intent, _dump(match.slots)] if match else [phrase.written]
         cells = [phrase.text, *meaning][: len(style.text_columns)]
         text = [re.sub(r"^(?=[=+@-])", "'", cell) for cell in cells]
         row = [audio, phrase.digits, *_measures(phrase, item).values(), *text]
@@ -209,32 +234,23 @@ def _ctm(item: Input, transcript: Transcript, style: Style) -> Iterator[str]:
         )
 
 
-def _subtitles(results: Iterable[Result], style: Style) -> Iterator[str]:
-    """A cue for each number or match. The results are parts of one recording, in any order."""
-    cues = sorted(
-        (result.input.start + phrase.start, result.input.start + phrase.end, phrase.channel, text)
+def _subtitles(results: list[Result], style: Style) -> Iterator[str]:
+    """The results are parts of one recording, in any order."""
+    from asr_oracle.batch.subtitles import Cue, readable_cues, subtitles
+
+    def cues(transcript: Transcript) -> Iterable[Cue]:
+        if style.hears == "dictation":
+            return readable_cues(stretches_of(transcript, style.pause), style.words)
+        phrases = phrases_of(transcript, style.pause)
+        return (Cue(each.start, each.end, each.channel, _shown(each, style)) for each in phrases)
+
+    placed = (
+        cue._replace(start=result.input.start + cue.start, end=result.input.start + cue.end)
         for result in results
         if result.transcript is not None
-        for phrase in phrases_of(result.transcript, style.pause)
-        for text in [_shown(phrase, style)]
+        for cue in cues(result.transcript)
     )
-    if style.format == "vtt":
-        yield "WEBVTT\n\n"
-    for count, (start, end, channel, text) in enumerate(cues, 1):
-        if style.format == "vtt":
-            voice = f"<v channel {channel}>" if style.name_channels else ""
-            mark, shown = ".", voice + text.translate(_VTT_ESCAPES)
-        else:
-            voice = f"[channel {channel}] " if style.name_channels else ""
-            mark, shown = ",", voice + text.translate(_SRT_LOOKALIKES)
-        yield f"{count}\n{_clock(start, mark)} --> {_clock(end, mark)}\n{shown}\n\n"
-
-
-def _clock(seconds: float, decimal_mark: str) -> str:
-    whole, milliseconds = divmod(round(1000 * seconds), 1000)
-    return (
-        f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}{decimal_mark}{milliseconds:03}"
-    )
+    return subtitles(placed, style.format, any(result.apart for result in results))
 
 
 _WRITERS: dict[str, Callable[[Input, Transcript, Style], Iterator[str]]] = {

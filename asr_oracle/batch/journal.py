@@ -25,10 +25,11 @@ from asr_oracle.files.atomic import create_privately
 from asr_oracle.model.file import locate_model
 from asr_oracle.transcript import Alternative, Match, Number, Transcript, Word
 
-FORMAT_VERSION = 2  # version 1 had no checksums
+FORMAT_VERSION = 3  # version 1 had no checksums, and 2 no dictation and no `apart`
 _CHECKSUM = re.compile(rb',"([0-9a-f]{8})"]\n')
 _CHECKSUM_BYTES = 13
 _HEADER_START = b'{"asr_oracle_resume":'
+_WHOLE = ("text", "digits", "confidence", "written", "has_speech")
 _PARTS = {"words": Word, "numbers": Number, "alternatives": Alternative, "matches": Match}
 
 
@@ -37,8 +38,8 @@ def journal_path(out: Path) -> Path:
 
 
 class Journal:
-    def __init__(self, file: BinaryIO, inputs: Sequence[Input]) -> None:
-        self._file = file
+    def __init__(self, file: BinaryIO, inputs: Sequence[Input], is_all_apart: bool = False) -> None:
+        self._file, self._is_all_apart = file, is_all_apart  # which earlier versions do not say
         self._keys = {item: _key(item) for item in inputs}
         self._offsets: dict[str, int] = {}
         self._unrecorded: dict[Input, Result] = {}
@@ -54,7 +55,8 @@ class Journal:
             return
         self._offsets[key] = self._file.seek(0, os.SEEK_END)
         checksum = 0
-        for piece in chain([f"[{json.dumps(key)},"], json_pieces(_as_rows(result.transcript))):
+        record = _as_rows(result.transcript) | {"apart": result.apart}
+        for piece in chain([f"[{json.dumps(key)},"], json_pieces(record)):
             self._file.write(data := piece.encode())
             checksum = zlib.crc32(data, checksum)
         self._file.write(f',"{checksum:08x}"]\n'.encode())
@@ -64,11 +66,13 @@ class Journal:
         key = self._keys[item]
         if item in self._unrecorded or key is None:
             return self._unrecorded[item]
-        return Result(item, self.transcript(key))
+        transcript, apart = self.entry(key)
+        return Result(item, transcript, apart=apart or self._is_all_apart)
 
-    def transcript(self, key: str) -> Transcript:
+    def entry(self, key: str) -> tuple[Transcript, bool]:
+        """And whether its channels were decoded apart."""
         self._file.seek(self._offsets[key])
-        return _parse(self._file.readline())[1]
+        return _parse(self._file.readline())[1:]
 
     def load(self, version: int) -> int:
         """Take up the sound lines after the header, and count the damaged ones."""
@@ -93,7 +97,7 @@ def open_journal(
         path.parent.mkdir(parents=True, exist_ok=True)
         create_privately(path, path)
         with path.open("a+b") as file:
-            journal = Journal(file, inputs)
+            journal = Journal(file, inputs, decoder.channel == "each")
             file.seek(0)
             header = file.readline(1 << 20)
             if not _HEADER_START.startswith(header[: len(_HEADER_START)]):
@@ -146,7 +150,8 @@ def _check_header(path: Path, line: bytes, settings: dict[str, Any]) -> int:
         before = {**header["settings"]}
     except (ValueError, TypeError, LookupError, RecursionError) as error:
         raise AsrOracleError(f"{path}: damaged; leave out --resume to start again") from error
-    changed = [name for name in settings | before if before.get(name) != settings.get(name)]
+    # An option that is off is the same as one that the file's release did not have.
+    changed = [x for x in settings | before if _if_on(before.get(x)) != _if_on(settings.get(x))]
     if changed:
         flags = ", ".join(f"--{name.replace('_', '-')}" for name in sorted(changed))
         raise UsageError(
@@ -154,6 +159,10 @@ def _check_header(path: Path, line: bytes, settings: dict[str, Any]) -> int:
             "or leave out --resume to start again"
         )
     return version
+
+
+def _if_on(value: Any) -> Any:
+    return None if value is False else value
 
 
 def _key(item: Input) -> str | None:
@@ -177,7 +186,7 @@ def _as_rows(transcript: Transcript) -> dict[str, Any]:
     def rows(parts: Sequence[Any]) -> Iterator[list[Any]]:
         return ([getattr(part, each.name) for each in fields(part)] for part in parts)
 
-    whole = {name: getattr(transcript, name) for name in ("text", "digits", "confidence")}
+    whole = {name: getattr(transcript, name) for name in _WHOLE}
     return whole | {name: rows(getattr(transcript, name)) for name in _PARTS}
 
 
@@ -187,12 +196,13 @@ def _is_sound(line: bytes, version: int) -> bool:
         return int(stated[1], 16) == zlib.crc32(line[:-_CHECKSUM_BYTES])
     try:
         return version == 1 and bool(_parse(line))
-    except (ValueError, TypeError, LookupError, RecursionError):
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
         return False
 
 
-def _parse(line: bytes) -> tuple[str, Transcript]:
+def _parse(line: bytes) -> tuple[str, Transcript, bool]:
     key, record, *_ = json.loads(line)
     for name, kind in _PARTS.items():
         record[name] = tuple(kind(*row) for row in record.get(name, ()))
-    return key, Transcript(**record)
+    apart = record.pop("apart", False)
+    return key, Transcript(**record), apart

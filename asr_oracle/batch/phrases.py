@@ -1,7 +1,8 @@
-"""What gets a row or a cue of its own: a match, a number with its words, or other words."""
+"""What gets a row or a cue of its own: a match, a number, or other words between pauses."""
 
 from bisect import bisect_left
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 
 from asr_oracle.transcript import Match, Number, Transcript, Word
 
@@ -10,6 +11,7 @@ from asr_oracle.transcript import Match, Number, Transcript, Word
 class Phrase(Number):
     text: str = ""
     match: Match | None = None
+    written: str = ""
 
 
 def phrases_of(transcript: Transcript, pause: float) -> list[Phrase]:
@@ -29,6 +31,22 @@ def phrases_of(transcript: Transcript, pause: float) -> list[Phrase]:
         phrases.append(Phrase(**asdict(number), text=text))
     phrases += map(_of_words, _runs(others, pause))
     return sorted(phrases, key=lambda phrase: phrase.start)
+
+
+def stretches_of(transcript: Transcript, pause: float) -> list[list[Word]]:
+    """Each channel's words between pauses, in order of their starts."""
+    runs = _runs(dict(enumerate(sorted(transcript.words, key=_place))), pause)
+    return sorted(runs, key=lambda run: run[0].start)
+
+
+def dictated_phrases(transcript: Transcript, pause: float) -> Iterator[Phrase]:
+    """One for each stretch, with the digits of all its numbers."""
+    numbers = sorted(transcript.numbers, key=_place)
+    for run in stretches_of(transcript, pause):
+        first = bisect_left(numbers, _place(run[0]), key=_place)
+        own = numbers[first : bisect_left(numbers, (run[0].channel, run[-1].end), key=_place)]
+        written = " ".join(word.written for word in run if word.written)
+        yield replace(_of_words(run), digits="".join(x.digits for x in own), written=written)
 
 
 def _place(part: Word | Number | Match) -> tuple[int, float]:

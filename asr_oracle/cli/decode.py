@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, Literal, TextIO
 
 import click
 
-from asr_oracle.audio import Recording
+from asr_oracle.audio import Channel, Recording
 from asr_oracle.batch.decoding import Decoder, Result, decode_all
 from asr_oracle.batch.formats import FORMATS, SUBTITLES, Style, format_results, what_is_heard
 from asr_oracle.batch.inputs import Input, list_inputs, refuse_to_replace_transcripts
 from asr_oracle.cli import options
-from asr_oracle.cli.messages import note, report_error, report_warning
+from asr_oracle.cli.messages import note, note_no_number, report_error, report_warning
 from asr_oracle.display.progress import progress
 from asr_oracle.errors import UsageError
 from asr_oracle.files.atomic import replacing
@@ -28,17 +28,10 @@ _LONG_SECONDS = 600  # a recording that is worth a progress bar
 _MOST_JOBS = 256
 
 
-def _parse_channel(_: click.Context, __: click.Parameter, text: str | None) -> int | str | None:
-    if text is None or text.lower() in ("each", "mix"):
-        return text and text.lower()
-    if not text.isdecimal() or len(text) > 9:
-        raise click.BadParameter(f"{text!r} is not a channel, counted from 0, 'each' or 'mix'.")
-    return int(text)
-
-
 @click.command("decode")
 @click.argument("sources", nargs=-1, metavar="AUDIO|FOLDER|MANIFEST|-...")
 @options.model_option
+@options.dictation_option
 @options.grammar_options
 @options.expect_options
 @click.option("--find", is_flag=True, help="Spot the numbers or matches among other speech.")
@@ -55,18 +48,16 @@ def _parse_channel(_: click.Context, __: click.Parameter, text: str | None) -> i
     "--nbest", type=click.IntRange(min=1), metavar="N", help="Give up to N readings, best first."
 )
 @options.min_confidence_option
-@click.option(
-    "--channel",
-    metavar="N|each|mix",
-    callback=_parse_channel,
-    help="Decode one channel, counted from 0, each on its own, or their mix.  "
-    "[default: each if they carry different speech]",
-)
+@options.channel_option
 @options.raw_rate_option()
 @options.raw_codec_option
 @options.track_option
 @click.option(
-    "--jobs", type=click.IntRange(1, _MOST_JOBS), default=1, metavar="N", help="Use N processes."
+    "--jobs",
+    type=click.IntRange(1, _MOST_JOBS),
+    default=1,
+    metavar="N",
+    help="Use N processes, for many files or for one long one.",
 )
 @click.option(
     "--plot",
@@ -89,7 +80,8 @@ def command(
     output_format: str,
     ctm_channels: str,
     words: bool,
-    channel: int | str | None,
+    channel: Channel | None,
+    dictation: bool,
     raw_rate: int | None,
     raw_codec: str | None,
     track: int | None,
@@ -101,6 +93,8 @@ def command(
 ) -> int:
     """Find the digits or words in audio files, folders, manifests or standard input (-).
 
+    --dictation gives every word.
+
     With --grammar or --phrase, each recording is one match or none, and --find spots each match.
     Expectations (--length, --pattern, --choices, --check) hold for each whole recording, or with
     --find for each number in it.
@@ -111,7 +105,8 @@ def command(
     out = None if out == Path("-") else out
     if resume and not out:
         raise UsageError("--resume needs --out FILE")
-    decoder = Decoder(model, settings | grammar | expect, channel, raw_rate, raw_codec, track)
+    settings |= grammar | expect | ({"dictation": True} if dictation else {})
+    decoder = Decoder(model, settings, channel, raw_rate, raw_codec, track)
     inputs = list_inputs(list(sources), raw=bool(raw_rate or raw_codec))
     if output_format in SUBTITLES and len({each.audio for each in inputs}) > 1:
         raise UsageError(f"--format {output_format} is for one recording; decode each on its own")
@@ -124,10 +119,10 @@ def command(
     style = Style(
         output_format,
         words=words,
-        hears=what_is_heard(decoder.recognizer, grammar),
+        hears=what_is_heard(decoder.recognizer, settings),
         name_files=len(sources) > 1 or [each.audio for each in inputs] != list(sources),
-        line_per_number=settings["find"] or channel == "each",
-        name_channels=channel == "each",
+        line_per_number=settings["find"],
+        one_number=bool(expect),
         alternatives=settings["nbest"] is not None,
         pause=settings["pause"],
         channel_letters=ctm_channels == "letters",
@@ -140,6 +135,8 @@ def command(
             _write(run.results(inputs), style, file)
     else:
         _write_resumably(run, inputs, style, real_path(out) if out.is_symlink() else out, resume)
+    if style.hears == "digits" and run.without_numbers:
+        note_no_number(run.without_numbers, settings)
     return 1 if run.failures else 0
 
 
@@ -159,6 +156,7 @@ class _Run:
     def __init__(self, decoder: Decoder, jobs: int, plot: "Plot | None", to_terminal: bool) -> None:
         self.decoder, self.plot = decoder, plot
         self.failures = 0
+        self.without_numbers: list[str] = []  # recordings that had speech all the same
         self._jobs = jobs
         self._shows_bars = sys.stderr.isatty()
         self._results_show_progress = to_terminal and sys.stdout.isatty()
@@ -177,6 +175,8 @@ class _Run:
             if result.error:
                 report_error(result.error)
                 self.failures += 1
+            elif result.transcript and result.transcript.has_speech and not result.transcript.words:
+                self.without_numbers.append(result.input.audio)
             yield result
             if self.plot and result.transcript:
                 model = self.decoder.recognizer.model
@@ -203,10 +203,10 @@ class _Run:
                 recording.watchers.append(lambda block: bar.update(len(block) / rate))
 
         with ExitStack() as bars:
-            return self.decoder.decode(item, watch)
+            return self.decoder.decode(item, watch, 1 if self.plot else self._jobs)
 
 
-def _plot_for(inputs: list[Input], path: Path | None, channel: int | str | None) -> "Plot | None":
+def _plot_for(inputs: list[Input], path: Path | None, channel: Channel | None) -> "Plot | None":
     if path is None:
         return None
     if len(inputs) != 1:

@@ -2,20 +2,21 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from itertools import takewhile
+from functools import partial
+from itertools import count, takewhile
 from typing import Any, TypeVar
 
 import click
 import numpy as np
 
-from asr_oracle.audio import STANDARD_INPUT, open_audio
+from asr_oracle.audio import STANDARD_INPUT, Channel, Recording, open_audio
 from asr_oracle.audio.microphone import open_microphone
 from asr_oracle.batch.decoding import Result
 from asr_oracle.batch.events import EventRecords
 from asr_oracle.batch.formats import Style, format_results, what_is_heard
 from asr_oracle.batch.inputs import Input
 from asr_oracle.cli import options
-from asr_oracle.cli.messages import note
+from asr_oracle.cli.messages import note, note_no_number
 from asr_oracle.cli.stopping import noting_stops
 from asr_oracle.errors import UsageError
 from asr_oracle.features import SAMPLE_RATE
@@ -28,12 +29,14 @@ _Heard = TypeVar("_Heard")
 @click.command("listen")
 @click.argument("source", metavar="[-]", type=click.Choice([STANDARD_INPUT]), required=False)
 @options.model_option
+@options.dictation_option
 @options.grammar_options
 @options.expect_options
 @options.pause_option
 @options.format_option("text", "json", "csv")
 @options.words_option
 @options.min_confidence_option
+@options.channel_option
 @options.raw_rate_option("The rate of the audio.  [default: 8000, or the microphone's own]")
 @options.raw_codec_option
 @click.option(
@@ -51,12 +54,14 @@ def command(
     expect: dict[str, Any],
     output_format: str,
     words: bool,
+    dictation: bool,
+    channel: Channel | None,
     raw_rate: int | None,
     raw_codec: str | None,
     device: str | None,
     **settings: Any,
 ) -> int:
-    """Print a line for each number, or each match of a grammar, as soon as it ends.
+    """Print a line for each number, match or stretch of --dictation as soon as it ends.
 
     The audio comes from the microphone, or with - from standard input, as raw mono samples or a
     file such as a WAV. Expectations are tried on each number, and misfits are left out.
@@ -67,9 +72,12 @@ def command(
         raise UsageError("events are printed as JSON; leave out --format csv")
     if source and device:
         raise UsageError("--device picks a microphone, and - reads standard input; give one")
+    if settings["events"] and channel == "each":
+        raise UsageError("events are for one speaker; give --channel the number of one")
     recognizer = load_model(model)
-    hears = what_is_heard(recognizer, grammar)
-    settings |= {**grammar, **expect, "find": bool(expect) or hears == "matches"}
+    settings |= grammar | expect | ({"dictation": True} if dictation else {})
+    hears = what_is_heard(recognizer, settings)
+    settings["find"] = bool(expect) or hears == "matches"
     recognizer.stream(SAMPLE_RATE, **settings)  # a wrong option fails now, not when audio comes
     style = Style(
         output_format,
@@ -79,7 +87,7 @@ def command(
         pause=settings["pause"],
     )
     if source:
-        opening = open_audio(source, raw_rate or SAMPLE_RATE, raw_codec=raw_codec, live=True)
+        opening = open_audio(source, raw_rate, raw_codec=raw_codec, live=True)
     elif raw_codec:
         raise UsageError("--raw-codec is for standard input: asr-oracle listen -")
     else:
@@ -87,22 +95,38 @@ def command(
     with noting_stops(ends_standard_input=bool(source)) as stops, opening as recording:
         if not source:
             note("Listening. Press Ctrl-C to stop.")
-        stream = recognizer.stream(recording.sample_rate, keep=False, **settings)
-        blocks = recording.mono_blocks()
+        start = partial(recognizer.stream, recording.sample_rate, keep=False, **settings)
+        stream, blocks = _listener(recording, start, channel, settings["events"])
         if not source:
             blocks = takewhile(lambda _: not stops, blocks)
-        name = source or recording.name
+        name, numbers = source or recording.name, count(1)
         if settings["events"]:
             pieces = EventRecords(name).lines(_heard(stream, blocks, stream.take_events))
         else:
-            numbered = enumerate(_heard(stream, blocks, stream.take_phrases), 1)
-            results = (Result(Input(name, f"number-{at}"), each) for at, each in numbered)
+            numbered = zip(_heard(stream, blocks, stream.take_phrases), numbers, strict=False)
+            results = (Result(Input(name, f"number-{at}"), each) for each, at in numbered)
             pieces = format_results(results, style)
         for piece in pieces:
             sys.stdout.write(piece)
             if piece.endswith("\n"):
                 sys.stdout.flush()
+    is_blank = hears == "digits" and not settings["events"] and next(numbers) == 1
+    if is_blank and stream.finish().has_speech:
+        note_no_number([name], settings)
     return 128 + stops[0] if stops else 0  # as a shell reports a signal
+
+
+def _listener(
+    recording: Recording, start: Callable[[], Stream], channel: Channel | None, events: bool
+) -> tuple[Any, Iterator[np.ndarray]]:
+    """A Stream or what takes its place, and the blocks to feed it."""
+    if recording.channels == 1 or channel not in (None, "each"):
+        return start(), recording.mono_blocks(channel if isinstance(channel, int) else None)
+    if events:  # the stream mixes them, and warns if they differ
+        return start(), recording.blocks()
+    from asr_oracle.batch.live import Sides
+
+    return Sides(recording, start, apart=channel == "each"), recording.blocks()
 
 
 def _heard(

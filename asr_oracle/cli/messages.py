@@ -1,6 +1,7 @@
 """Errors, warnings and notes: one line each, on standard error."""
 
 import sys
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from asr_oracle.display.printable import printable
@@ -26,6 +27,15 @@ def report_error(message: object) -> None:
 
 def report_warning(message: object) -> None:
     note(f"asr-oracle: warning: {message}")
+
+
+def note_no_number(recordings: Sequence[str], options: Mapping[str, Any]) -> None:
+    """So that a blank result does not look like a fault. One line serves a whole batch."""
+    first = "standard input" if recordings[0] == "-" else recordings[0]
+    others = f" and {len(recordings) - 1:,} more" if recordings[1:] else ""
+    is_choosy = any(map(options.get, ("length", "pattern", "choices", "check", "min_confidence")))
+    lack = "no number that fits" if is_choosy else "no number"
+    note(f"asr-oracle: {first}{others}: heard speech but {lack}; --dictation gives every word")
 
 
 def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -160,6 +160,9 @@ model_option = click.option(
     help="A model file or a bundled name: default, english, paper-oracle, paper-otn, "
     "paper-baseline.  [default: default, or english with a grammar]",
 )
+dictation_option = click.option(
+    "--dictation", is_flag=True, help="Give every word, with numbers written as digits."
+)
 words_option = click.option(
     "--words", is_flag=True, help="Print the words, not the digits or the intent."
 )
@@ -211,6 +214,23 @@ raw_codec_option = click.option(
     "--raw-codec",
     type=click.Choice(["s16", "s32", "f32", "ulaw", "alaw"], case_sensitive=False),
     help="The coding of samples that have no header.  [default: s16, or as the extension says]",
+)
+
+
+def _parse_channel(_: click.Context, __: click.Parameter, text: str | None) -> int | str | None:
+    if text is None or text.lower() in ("each", "mix"):
+        return text and text.lower()
+    if not text.isdecimal() or len(text) > 9:
+        raise click.BadParameter(f"{text!r} is not a channel, counted from 0, 'each' or 'mix'.")
+    return int(text)
+
+
+channel_option = click.option(
+    "--channel",
+    metavar="N|each|mix",
+    callback=_parse_channel,
+    help="Decode one channel, counted from 0, each on its own, or their mix.  "
+    "[default: each if they carry different speech]",
 )
 track_option = click.option(
     "--track",

@@ -169,9 +169,12 @@ def test_no_format_sends_a_names_escapes_to_a_terminal(run, record, monkeypatch,
 
 
 def test_windows_gets_no_more_processes_than_it_allows(monkeypatch):
-    monkeypatch.setattr(decoding, "_decode_in_processes", lambda _, __, jobs: jobs)
+    def in_processes(work, decoder, tasks, jobs, most_waiting):
+        yield [jobs]
+
+    monkeypatch.setattr("asr_oracle.batch.workers.in_processes", in_processes)
     monkeypatch.setattr(decoding, "sys", SimpleNamespace(platform="win32"))
-    assert decoding.decode_all(None, [decoding.Input("a.wav")] * 99, 80) == 61
+    assert list(decoding.decode_all(None, [decoding.Input("a.wav")] * 99, 80)) == [61]
 
 
 def test_a_manifest_gives_channels_milliseconds_and_codings(run, record, example):

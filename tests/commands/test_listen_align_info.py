@@ -27,7 +27,7 @@ def next_line(process):
 
 def test_listen_prints_each_number_while_the_input_is_still_open(start, run, record, example):
     (whole,) = run("decode", record("two.wav", times=2), "--format", "json").objects
-    listening = start("listen", "-", "--format", "json")
+    listening = start("listen", "-", "--format", "json", "--raw-rate", 8000)
     heard = []
     for _ in range(2):
         data = raw(np.pad(example.samples, (0, 16000)))
@@ -47,6 +47,13 @@ def test_listen_tries_expectations_on_each_number(run, record, example, monkeypa
         with open(path) as stdin:  # noqa: PTH123
             monkeypatch.setattr(sys, "stdin", stdin)
             assert run("listen", "-", "--length", length).out == expected
+
+
+def test_listen_says_at_what_rate_it_takes_raw_audio(run, tmp_path, example, monkeypatch):
+    (path := tmp_path / "raw").write_bytes(raw(resample(example.samples, 8000, 16000)))
+    with path.open() as stdin:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        assert "raw audio at 8,000 Hz, as no --raw-rate" in run("listen", "-").err
 
 
 def test_ctrl_c_at_the_microphone_keeps_the_last_number(run, example, monkeypatch):

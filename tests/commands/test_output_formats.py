@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import av
@@ -183,3 +184,72 @@ def test_digits_among_other_words_are_still_written_as_digits():
     assert written("text", RESULTS[:1], hears="words") == "00742\n"
     rows = csv.DictReader(io.StringIO(written("csv", results, hears="words")))
     assert [row["digits"] or row["text"] for row in rows] == ["yes", "007", "no", "42"]
+
+
+def test_a_space_sets_apart_two_numbers_that_other_words_part():
+    numbers = Number("42", 0, 1, 1), Number("3", 1.5, 2, 1), Number("7", 4, 5, 1)
+    results = [Result(Input("a.wav"), Transcript("", "4237", 1, numbers=numbers))]
+    assert written("text", results) == "42 37\n"
+    assert written("text", results, one_number=True) == "4237\n"
+
+
+def test_a_name_cannot_reorder_its_line():
+    results = [Result(Input("a\u202evaw.exe"), CALL)]
+    assert written("text", results, name_files=True) == "a\\u202evaw.exe\t00742\n"
+
+
+def dictated(*words):
+    """From each word's spoken form, written form, and the pause before it."""
+    made, now = [], 0
+    for spoken, own, pause in words:
+        made.append(Word(spoken, now + pause, now := now + pause + 0.25, 0.9, 0, own))
+    text, shown = (" ".join(filter(None, column)) for column in list(zip(*words, strict=True))[:2])
+    return Transcript(text, "", 0.5, tuple(made), written=shown)
+
+
+ROOM = replace(
+    dictated(("room", "room", 0), ("two", "212", 0), ("twelve", "", 0), ("thanks", "thanks", 2)),
+    digits="212",
+    numbers=(Number("212", 0.25, 0.75, 0.9),),
+)
+
+
+def test_dictation_is_shown_as_it_is_written_and_scored_as_it_is_spoken():
+    def shown(output_format, **style):
+        results = [Result(Input("a.wav", "a"), ROOM)]
+        return written(output_format, results, hears="dictation", **style)
+
+    assert shown("text") == "room 212 thanks\n"
+    assert shown("text", words=True) == "room two twelve thanks\n"
+    assert shown("text", line_per_number=True) == "room 212\nthanks\n"
+    assert shown("trn") == "room two twelve thanks (a)\n"
+    record = json.loads(shown("json"))
+    assert (record["text"], record["written"]) == ("room two twelve thanks", "room 212 thanks")
+    rows = csv.DictReader(io.StringIO(shown("csv")))
+    assert [(row["digits"], row["text"], row["written"]) for row in rows] == [
+        ("212", "room two twelve", "room 212"),
+        ("", "thanks", "thanks"),
+    ]
+    assert cues(shown("srt"), "srt") == [(0, 1, "room 212"), (2.75, 3.75, "thanks")]
+    assert "written" not in json.loads(written("json", RESULTS[:1]))
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.just("word"),
+            st.text("ab", min_size=1, max_size=15),
+            st.sampled_from([0, 0, 0, 0.25, 0.75, 2]),
+        ),
+        min_size=1,
+        max_size=120,
+    )
+)
+def test_dictated_cues_are_short_and_in_order_and_lose_no_word(words):
+    transcript = dictated(*words)
+    shown = cues(written("srt", [Result(Input("a"), transcript)], hears="dictation"), "srt")
+    lines = [text.split("\\N") for _, _, text in shown]
+    assert " ".join(line for own in lines for line in own) == transcript.written
+    assert all(len(own) <= 2 and max(map(len, own)) <= 42 for own in lines)
+    assert all(0 < end - start <= 7 for start, end, _ in shown)
+    assert all(first[1] <= second[0] for first, second in pairwise(shown))

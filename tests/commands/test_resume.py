@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -70,7 +71,7 @@ def test_other_options_are_refused_and_the_work_is_kept(run, decoded):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ('{"asr_oracle_resume": 3}\n', "newer release"),
+        ('{"asr_oracle_resume": 99}\n', "newer release"),
         ('{"asr_oracle_resume": [\n', "damaged"),
         ("my curriculum vitae\n", "in the way"),
     ],
@@ -143,14 +144,17 @@ def test_out_writes_through_a_link(run, record, example):
     assert Path("monday").read_text() == f"{example.digits}\n"
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_resume_file_of_each_version_opens(tmp_path, version):
     path = shutil.copy(FORMATS / f"decode-v{version}.resume", tmp_path)
     with Path(path).open("r+b") as file:
         file.readline()
         journal = Journal(file, [])
         assert journal.load(version) == 0
-        assert journal.transcript("0123456789abcdef0123456789abcdef") == Transcript(
+        transcript, apart = journal.entry("0123456789abcdef0123456789abcdef")
+        assert (apart, transcript.written) == ((True, "07") if version > 2 else (False, ""))
+        words = tuple(replace(word, written="") for word in transcript.words)
+        assert replace(transcript, words=words, written="") == Transcript(
             "oh seven",
             "07",
             0.75,
