@@ -40,5 +40,8 @@ def command(
 
     C and the web get the whole recognizer, with the grammar and the expectations given here.
     """
-    export(model, form, out, name=name, **grammar, **expect)
-    note(f"wrote {out}" if out.is_dir() else f"wrote {out}: {out.stat().st_size:,} bytes")
+    if footprint := export(model, form, out, name=name, **grammar, **expect):
+        flash, ram = (-(-each // 1024) for each in footprint)
+        note(f"wrote {out}: a device needs about {flash:,} KB of flash and {ram:,} KB of RAM")
+    else:
+        note(f"wrote {out}" if out.is_dir() else f"wrote {out}: {out.stat().st_size:,} bytes")

@@ -1,6 +1,6 @@
 """The structs that Python hands to the C runtime, written out as constant C data."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ class CData:
     """C definitions, in the order that they were added. Equal arrays are defined only once."""
 
     def __init__(self) -> None:
+        self.bytes = 0  # that they take once compiled, with this machine's pointers
         self._definitions: list[str] = []
         self._names_by_content: dict[tuple[str, str], str] = {}
 
@@ -27,9 +28,11 @@ class CData:
             if len(array):
                 names[_address(array)] = self._add_array(key, array, names)
         kind = ffi.typeof(struct).item
+        self.bytes += ffi.sizeof(kind)
         self._define(f"const {kind.cname} {name}", _lines(_members(struct, kind, names)))
 
-    def add_strings(self, name: str, strings: Iterable[str]) -> None:
+    def add_strings(self, name: str, strings: Sequence[str]) -> None:
+        self.bytes += sum(len(each.encode()) + 1 + ffi.sizeof("char *") for each in strings)
         self._define(f"const char *const {name}[]", _lines([*map(string_literal, strings), "NULL"]))
 
     def _add_array(self, key: str, array: Any, names: Mapping[int, str]) -> str:
@@ -42,6 +45,7 @@ class CData:
         fresh = f"{key}_{len(self._definitions)}"
         name = self._names_by_content.setdefault((item.cname, body), fresh)
         if name == fresh:
+            self.bytes += len(array) * ffi.sizeof(item)
             alignment = " ALIGNED" if item.cname == "int8_t" else ""
             self._define(f"static const {item.cname} {name}[]{alignment}", body)
         return name

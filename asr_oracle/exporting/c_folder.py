@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from asr_oracle.errors import UsageError
-from asr_oracle.exporting.c_model import CModel, Listening
+from asr_oracle.exporting.c_model import CModel, Footprint, Listening
 from asr_oracle.exporting.folders import with_banner, write_folder
 from asr_oracle.files.shipped import shipped_folder
 from asr_oracle.model.model import Model
@@ -26,10 +26,11 @@ _FOR_ARDUINO = """#if defined(ARDUINO) && defined(__GNUC__) && !defined(__clang_
 
 def export_c(
     model: Model, folder: Path, name: str = DEFAULT_NAME, listening: Listening | None = None
-) -> None:
+) -> Footprint:
     c_model = CModel(model, listening or Listening(), MOST_WORDS)
     files = c_files(c_model, name, [*_FOR_USERS, _SKETCH])
     write_folder(folder, files, _outdated(folder, name, files))
+    return c_model.footprint()
 
 
 def c_files(model: CModel, name: str, extras: Iterable[str], **blanks: object) -> dict[str, str]:

@@ -3,7 +3,8 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from asr_oracle.acoustic.native_network import ALIGNMENT, NativeNetwork, beyond_
 from asr_oracle.acoustic.quantization import UnfitModelError, quantize
 from asr_oracle.decoding.request import Request, request_for
 from asr_oracle.exporting.c_data import CData
+from asr_oracle.exporting.capacity import check_room
 from asr_oracle.features import DELTA_REACH, FEATURES, HOP_SAMPLES
 from asr_oracle.grammar import Grammar
 from asr_oracle.language.spoken_numbers import Kind
@@ -22,6 +24,16 @@ _BLOCK_FRAMES = 16  # whose samples are converted at a time
 _MOST_DIGITS_FOR_A_WORD = 12
 # Room in the recognizer's own struct for its pointers, and for wider ones than this machine's.
 _SPARE_BYTES = 256
+# As examples/cortex_m4 measures them.
+_CODE_BYTES = 25_000
+_STACK_BYTES = 2_800
+
+
+class Footprint(NamedTuple):
+    """About what the exported C takes on a 32-bit microcontroller, with one stream."""
+
+    flash_bytes: int
+    ram_bytes: int
 
 
 @dataclass(frozen=True)
@@ -44,14 +56,15 @@ class CModel:
         self._requests: dict[str, Request] = {
             name: request_for(model, **shared, **options) for name, options in _TASKS.items()
         }
-        self.words = self._requests["whole"].words
+        check_room(self._requests["whole"], most_words)
+        self.words, self.meanings = self._requests["whole"].words, self._requests["whole"].meanings
         self.hears_digits = listening.grammar is None and all(
             each.kind is not Kind.OTHER for each in self._requests["whole"].meanings
         )
 
     def blanks(self, rename: Callable[[str], str]) -> dict[str, object]:
         try:
-            definitions = str(self._definitions())
+            definitions = str(self._definitions)
         except ValueError as error:
             raise UnfitModelError(str(error)) from error
         return {
@@ -66,6 +79,11 @@ class CModel:
             **self._sizes(),
         }
 
+    def footprint(self) -> Footprint:
+        flash = self._definitions.bytes + _CODE_BYTES
+        return Footprint(flash, self._sizes()["smallest_bytes"] + _STACK_BYTES)
+
+    @cached_property
     def _definitions(self) -> CData:
         data, grammar = CData(), self._listening.grammar
         data.add_struct("asr_model_network", self._network.struct, self._network.arrays)

@@ -9,7 +9,7 @@ from asr_oracle.acoustic.quantization import UnfitModelError, quantize
 from asr_oracle.decoding.request import checked_sensitivity
 from asr_oracle.errors import AsrOracleError, UsageError
 from asr_oracle.exporting.c_folder import DEFAULT_NAME, export_c
-from asr_oracle.exporting.c_model import Listening
+from asr_oracle.exporting.c_model import Footprint, Listening
 from asr_oracle.exporting.folders import write_file
 from asr_oracle.files.kinds import Kind
 from asr_oracle.files.outputs import claim
@@ -41,11 +41,12 @@ def export(
     pattern: str | None = None,
     choices: Choices | None = None,
     check: Literal["luhn"] | None = None,
-) -> None:
+) -> Footprint | None:
     """Write a model, loaded or by its name or path, in another form.
 
     "c" and "web" are folders with the whole recognizer, which listens for the grammar and the
-    expectations given here as `transcribe` would. `name` starts every symbol of the C.
+    expectations given here as `transcribe` would. `name` starts every symbol of the C, whose
+    flash and RAM are returned.
     """
     out = Path(out)
     if to not in FORMS:
@@ -78,9 +79,9 @@ def export(
             if is_folder:
                 compiled = grammar_for(loaded, grammar, phrases, lexicon, find=True, **more)
                 level = 0.5 if sensitivity is None else checked_sensitivity(sensitivity)
-                _export_folder(loaded, to, out, name, Listening(compiled, level, expected))
-            else:
-                _export_file(loaded, to, out, name)
+                return _export_folder(loaded, to, out, name, Listening(compiled, level, expected))
+            _export_file(loaded, to, out, name)
+            return None
     except UnfitModelError as reason:
         source = "the model" if isinstance(model, Recognizer) else f"{model}:"
         raise AsrOracleError(f"{source} cannot be exported to {to}: {reason}") from reason
@@ -88,13 +89,13 @@ def export(
 
 def _export_folder(
     model: Model, to: Form, out: Path, name: str | None, listening: Listening
-) -> None:
+) -> Footprint | None:
     if to == "c":
-        export_c(model, out, DEFAULT_NAME if name is None else name, listening)
-    else:
-        from asr_oracle.exporting.web_folder import export_web
+        return export_c(model, out, DEFAULT_NAME if name is None else name, listening)
+    from asr_oracle.exporting.web_folder import export_web
 
-        export_web(model, out, listening)
+    export_web(model, out, listening)
+    return None
 
 
 def _export_file(model: Model, to: Form, out: Path, name: str | None) -> None:

@@ -7,7 +7,6 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import ziglang
 
 from asr_oracle.decoding.task import MOST_WORDS
@@ -16,6 +15,7 @@ from asr_oracle.exporting.c_data import string_literal
 from asr_oracle.exporting.c_folder import DEFAULT_NAME, NATIVE, c_files
 from asr_oracle.exporting.c_model import CModel, Listening
 from asr_oracle.exporting.folders import BANNER, with_banner, write_folder
+from asr_oracle.exporting.hints import things_to_say, what_it_hears
 from asr_oracle.model.model import Model
 
 _WEB = NATIVE / "export" / "web"
@@ -35,7 +35,6 @@ _LINKING = (
     *(f"-Wl,--export={DEFAULT_NAME}_recognizer_{function}" for function in _CALLED),
 )
 _KERNELS = f"{DEFAULT_NAME}_kernels_wasm.c"
-_EXAMPLES = 3
 
 
 def export_web(model: Model, folder: Path, listening: Listening | None = None) -> None:
@@ -57,22 +56,9 @@ def _about(model: Model, c_model: CModel, listening: Listening) -> dict[str, Any
         "intents": grammar.intents if grammar else [],
         "slots": grammar.slots if grammar else [],
         "sensitivity": listening.sensitivity,
-        "examples": _examples(c_model, listening),
+        "hears": what_it_hears(c_model, listening),
+        "examples": things_to_say(c_model, listening),
     }
-
-
-def _examples(c_model: CModel, listening: Listening) -> list[str]:
-    """Things to say. None where expectations might refuse them."""
-    random, words = np.random.default_rng(0), c_model.words
-    if listening.expected:
-        return []
-    if grammar := listening.grammar:
-        drawn = [" ".join(words[at] for at in grammar.sample(random)) for _ in range(5 * _EXAMPLES)]
-    elif c_model.hears_digits:
-        drawn = [" ".join(random.choice(words[:10], 5))]
-    else:
-        drawn = list(words)
-    return list(dict.fromkeys(drawn))[:_EXAMPLES]
 
 
 def _compiled(sources: dict[str, str]) -> bytes:

@@ -1,17 +1,23 @@
 """Exported C with a grammar or expectations, built by CMake, beside Python."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import asr_oracle
 from asr_oracle.cli import main
+from asr_oracle.exporting.c_model import CModel, Listening
+from asr_oracle.exporting.hints import things_to_say, what_it_hears
+from asr_oracle.grammar import grammar_for
 
 SANITIZED = "-fsanitize=address,undefined -fno-sanitize-recover=all -Wall -Wextra -Werror"
 
 
 @pytest.fixture(scope="module")
 def model():
-    return asr_oracle.load_model()
+    return asr_oracle.load_model("default")
 
 
 @pytest.fixture(scope="module")
@@ -93,3 +99,60 @@ def test_expectations_steer_the_whole_and_sift_what_is_found(built, model, two_n
 def test_a_form_without_a_search_refuses_what_it_would_ignore(model, tmp_path, options):
     with pytest.raises(asr_oracle.UsageError, match="c and web take them"):
         asr_oracle.export(model, "int8", tmp_path / "small", **options)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"length": (40, 60)},
+        {"pattern": r"\d{4}|\d{49}"},
+        {"choices": ["12", "7" * 49]},
+        {"phrases": ["stop", "go on " * 25]},
+    ],
+)
+def test_what_the_c_has_no_room_to_hear_is_refused(tmp_path, options):
+    with pytest.raises(asr_oracle.AsrOracleError, match="it holds 48 words"):
+        asr_oracle.export("default", "c", tmp_path / "c", **options)
+    assert not (tmp_path / "c").exists()
+
+
+@pytest.mark.parametrize("options", [{"length": 48}, {"check": "luhn"}, {"phrases": ["go " * 48]}])
+def test_what_just_fits_or_has_no_bound_is_exported(tmp_path, options):
+    asr_oracle.export("default", "c", tmp_path, **options)
+    assert (tmp_path / "asr_model.c").exists()
+
+
+def test_the_docs_device_example_fits_an_esp32_and_is_an_arduino_library(tmp_path, capsys):
+    page = (Path(__file__).parents[2] / "docs" / "export.md").read_text("utf-8")
+    arguments = re.search(r"asr-oracle (export .*--to c .*)--out .* ESP32", page)[1].split()
+    assert main([*arguments, "--out", str(tmp_path)]) == 0
+    ram = re.search(r"KB of flash and (\d+) KB of RAM", capsys.readouterr().err)[1]
+    needed = re.search(r"SMALLEST_BYTES (\d+)", (tmp_path / "asr_recognizer.h").read_text())[1]
+    assert int(needed) < 1024 * int(ram) <= 1024 * 160
+    lines = (tmp_path / "library.properties").read_text().splitlines()
+    fields = dict(line.split("=", 1) for line in lines if not line.startswith("#"))
+    assert all(fields.values())
+    assert fields["url"].startswith("https://")
+
+
+@pytest.mark.parametrize(
+    ("expected", "hears", "example"),
+    [
+        ({}, "only numbers.", ["four zero seven three one"]),
+        ({"length": "2-3"}, "that have 2 to 3 digits", ["four zero seven"]),
+        ({"length": 16, "check": "luhn"}, "have 16 digits and end in a valid check digit", []),
+    ],
+)
+def test_a_page_suggests_only_numbers_that_it_would_take(model, expected, hears, example):
+    listening = Listening(expected=expected)
+    c_model = CModel(model.model, listening, 48)
+    assert hears in what_it_hears(c_model, listening)
+    assert things_to_say(c_model, listening) == example
+
+
+def test_a_grammar_without_examples_gets_plain_ones_for_each_intent(model):
+    text = "#JSGF V1.0; grammar g; public <a> = wait <number> seconds; public <b> = stop;"
+    listening = Listening(grammar_for(model.model, text))
+    waiting, stopping = things_to_say(CModel(model.model, listening, 48), listening)
+    assert re.fullmatch("wait (two|three|four|five|six|seven|eight|nine) seconds", waiting)
+    assert stopping == "stop"

@@ -34,6 +34,13 @@ def dialler(tmp_path_factory, dialling):
 
 
 @pytest.fixture(scope="module")
+def timer(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("web")
+    asr_oracle.export("default", "web", folder, grammar="timer")
+    return folder
+
+
+@pytest.fixture(scope="module")
 def call(tmp_path_factory, two_numbers):
     path = tmp_path_factory.mktemp("audio") / "call.wav"
     soundfile.write(path, two_numbers, 16000)
@@ -93,7 +100,7 @@ def test_any_rate_is_heard_however_it_is_cut(digits, in_node, two_numbers, rate)
         return [stream.finish(), recognizer.transcribe(samples, {rate})];"""
     cut, whole = in_node(digits, samples, body)
     assert cut == whole
-    words = asr_oracle.load_model().transcribe(samples, rate).words
+    words = asr_oracle.load_model("default").transcribe(samples, rate).words
     assert [each["word"] for each in whole["words"]] == [each.word for each in words] != []
     ends = [each.end for each in words]
     assert [each["end"] for each in whole["words"]] == pytest.approx(ends, abs=0.045)
@@ -108,7 +115,7 @@ def test_a_stream_of_bytes_gives_pythons_words_and_events(digits, in_node, two_n
         stream.finish();
         const brief = ({ event, time, text = "" }) => [event, time, text];
         return [words, stream.take_events().map(brief)];"""
-    stream = asr_oracle.load_model().stream(16000, events=True, no_input_timeout=1.5)
+    stream = asr_oracle.load_model("default").stream(16000, events=True, no_input_timeout=1.5)
     words = [each.word for each in stream.feed(two_numbers)]
     stream.finish()
     events = [[each.kind, round(each.time, 3), each.text] for each in stream.take_events()]
@@ -149,6 +156,25 @@ class Page:
         waiting = WebDriverWait(self.driver, 60, 0.2)
         waiting.until(lambda _: any(text in each for each in self.texts(selector)), message)
 
+    def reload(self, width):
+        size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": width < 600}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+        self.driver.refresh()
+        self.wait_for("#status", "Ready")
+
+    def choose(self, path, outcome=None):
+        self.find("#file")[0].send_keys(str(path))
+        if outcome:
+            self.wait_for("#status", f"{path.name}: {outcome}")
+
+    def cards(self):
+        """Each one's title, and the name of its recording."""
+        names = [each.split(" · ")[0] for each in self.texts("#results small")]
+        return list(zip(self.texts("#results strong"), names, strict=True))
+
+    def width(self):
+        return self.driver.execute_script("return document.documentElement.scrollWidth")
+
 
 @contextmanager
 def opened(folder, *flags):
@@ -181,15 +207,88 @@ def opened(folder, *flags):
             server.shutdown()
 
 
-def test_the_page_hears_the_microphone_and_sends_nothing(digits, call):
-    flags = ("use-fake-ui-for-media-stream", f"use-file-for-fake-audio-capture={call}")
-    with opened(digits, *flags) as page:
-        page.find("#listen")[0].click()
-        page.wait_for("#results strong", "415592")  # the capture may begin within the first word
-        page.find("#listen")[0].click()
-        page.wait_for("#status", "Stopped")
-        assert page.driver.get_log("browser") == []
-    assert set(page.requests) <= {"GET /", *(f"GET /{path.name}" for path in digits.iterdir())}
+@pytest.fixture(scope="module")
+def browser(digits, call):
+    with opened(
+        digits, "use-fake-ui-for-media-stream", f"use-file-for-fake-audio-capture={call}"
+    ) as page:
+        yield page
+
+
+@pytest.fixture(params=[1280, 390], ids=["desktop", "phone"])
+def page(browser, digits, request):
+    """Whatever a test does, the page fits its screen, logs no error and sends nothing."""
+    browser.reload(request.param)
+    yield browser
+    assert browser.width() <= request.param
+    assert browser.driver.get_log("browser") == []
+    assert set(browser.requests) <= {"GET /", *(f"GET /{path.name}" for path in digits.iterdir())}
+
+
+def saved(path, samples):
+    soundfile.write(path, samples, 16000)
+    return path
+
+
+def test_a_file_that_fails_has_its_own_card_above_earlier_results(page, call, tmp_path):
+    empty = tmp_path / f"{'long_name_' * 9}.wav"
+    empty.touch()
+    page.choose(call, "2 results")
+    page.choose(empty, "it is empty")
+    assert page.cards() == [("It is empty", empty.name), *[("0415592", "call.wav")] * 2]
+
+
+def test_the_file_that_was_chosen_last_is_the_one_that_is_shown(page, call, two_numbers, tmp_path):
+    long = saved(tmp_path / "long.wav", np.tile(two_numbers, 16 * 60 * 16000 // len(two_numbers)))
+    page.driver.execute_script("""
+        const { decodeAudioData } = BaseAudioContext.prototype;
+        const released = new Promise((resume) => (window.release = resume));
+        BaseAudioContext.prototype.decodeAudioData = function (bytes) {
+            const isLong = bytes.byteLength > 1e7, audio = decodeAudioData.call(this, bytes);
+            return isLong ? released.then(() => (window.late = audio)) : audio;
+        };""")  # so that the long one is certain to be ready last
+    page.choose(long)
+    page.choose(call, "2 results")
+    page.driver.execute_async_script("""
+        const done = arguments[0];
+        release();
+        setInterval(() => window.late?.then(() => setTimeout(done, 300)), 100);""")
+    assert page.cards() == [("0415592", "call.wav")] * 2
+    assert page.texts("#status") == ["call.wav: 2 results."]
+
+
+def test_one_key_starts_and_stops_the_microphone_and_its_results_stay(page, call):
+    page.find("#listen")[0].send_keys(" ")
+    page.wait_for("#results strong", "415592")  # the capture may begin within the first word
+    page.driver.switch_to.active_element.send_keys(" ")
+    page.wait_for("#status", "Stopped")
+    spoken = page.cards()
+    assert {name for _, name in spoken} == {"microphone"}
+    page.choose(call, "2 results")
+    assert page.cards() == [("0415592", "call.wav")] * 2 + spoken
+    first, second = (float(x.split(" · ")[1][:-2]) for x in page.texts("#results small")[:2])
+    assert first < second
+
+
+def test_the_sides_of_a_call_are_heard_apart_and_stereo_is_not(
+    page, two_numbers, tmp_path
+):
+    sides = np.column_stack([two_numbers, np.roll(two_numbers, 24000)])[: len(two_numbers) * 5 // 8]
+    sides[:24000, 1] = 0
+    page.choose(saved(tmp_path / "sides.wav", sides), "2 results")
+    assert page.cards() == [("0415592", f"sides.wav, {side}") for side in ("left", "right")]
+    stereo = np.column_stack([two_numbers, np.roll(two_numbers, 9) // 3])
+    page.choose(saved(tmp_path / "stereo.wav", stereo), "2 results")
+    assert page.cards()[:2] == [("0415592", "stereo.wav")] * 2
+
+
+def test_the_page_says_what_it_hears_and_suggests_what_people_say(timer):
+    with opened(timer) as page:
+        for width in (1280, 390):
+            page.reload(width)
+            assert page.texts("#examples li")[0] == "set a timer for five minutes"
+            assert "only these commands: set timer, cancel timer" in page.texts("#hears")[0]
+            assert page.width() <= width
 
 
 def test_the_page_takes_files_and_says_what_went_wrong(dialler, dialling, call):
@@ -200,10 +299,10 @@ def test_the_page_takes_files_and_says_what_went_wrong(dialler, dialling, call):
             files.items.add(new File(["path,text"], "<i>calls.csv"));
             dispatchEvent(new DragEvent("drop", { dataTransfer: files }))"""
         page.driver.execute_script(drop)
-        page.wait_for("#status", "<i>calls.csv is not audio")
+        page.wait_for("#status", "<i>calls.csv: it is not audio")
         page.find("#file")[0].send_keys(str(call))
         page.wait_for("#status", "2 results")
-        assert page.texts("#results strong") == ["dial", "dial"]
+        assert page.texts("#results strong")[:2] == ["dial", "dial"]
         shown = dict(zip(page.texts("dt"), page.texts("dd"), strict=True))
         assert (shown["rest"], shown["lead"]) == ("5592", '<b>é"??/%s*/asr_x')
         assert page.find("b, i") == []

@@ -98,11 +98,13 @@ def test_the_boards_timer_counts_instructions(exported, on_the_board):
 
 
 def test_the_default_model_decodes_on_a_small_cortex_m4(on_the_board, tmp_path):
-    export_c(read_model("default"), tmp_path)
+    footprint = export_c(read_model("default"), tmp_path)
     audio, _ = soundfile.read(Path(asr_oracle.__file__).with_name("example.wav"), dtype="int16")
     audio.tofile(tmp_path / "speech.raw")
     printed = on_the_board(MODEL=tmp_path, AUDIO=tmp_path / "speech.raw")
     figures = dict(line.split(": ") for line in printed.splitlines())
-    assert figures["heard"] == asr_oracle.load_model().transcribe(audio, 8000).digits != ""
+    assert figures["heard"] == asr_oracle.load_model("default").transcribe(audio, 8000).digits != ""
     assert int(figures["flash bytes"]) <= 96 * 1024
     assert int(figures["RAM bytes"]) < 32 * 1024
+    measured = int(figures["flash bytes"]), int(figures["RAM bytes"])
+    assert footprint == pytest.approx(measured, rel=0.05)

@@ -2,7 +2,7 @@ import { load } from "./recognizer.mjs";
 
 const FILE_RATE = 16000;
 const MOST_FILE_BYTES = 200e6; // a browser decodes a file all at once
-const MOST_RESULTS = 500;
+const MOST_EARLIER_RESULTS = 500;
 const BAR_SECONDS = 0.04;
 const BARS = 128;
 const MICROPHONE_PROBLEMS = {
@@ -13,7 +13,7 @@ const MICROPHONE_PROBLEMS = {
 
 const $ = (id) => document.getElementById(id);
 let recognizer;
-let source; // what is being heard now: { stream, close }
+let source; // the microphone or the file that was chosen last: { streams, stop }
 let levels = [];
 
 /** Strings become text, never markup. */
@@ -44,53 +44,53 @@ function showLevels(samples, rate) {
   }
 }
 
-function showPhrase({ words, digits, intent, slots, confidence }) {
+function card(title, about, ...rest) {
+  return element("li", "", element("div", "top", element("strong", "", title), element("small", "", about)), ...rest);
+}
+
+function phraseCard({ words, digits, written, intent, slots, confidence }, name) {
   const said = words.flatMap(({ word, confidence }) => {
     const span = element("span", "", word);
     span.style.setProperty("--sure", `${100 * confidence}%`);
     return [span, " "];
   });
-  const when = `${words[0].start.toFixed(1)} s · ${Math.round(100 * confidence)}% sure`;
+  const about = `${name} · ${words[0].start.toFixed(1)} s · ${Math.round(100 * confidence)}% sure`;
   const values = intent && digits && !Object.keys(slots).length ? { digits } : slots;
   const fields = Object.entries(values).map(([name, value]) =>
     element("div", "", element("dt", "", name), element("dd", "", value)));
-  const top = element("div", "top", element("strong", "", intent ?? digits), element("small", "", when));
-  const item = element("li", "", top, element("p", "words", ...said));
+  const item = card(intent ?? (written || digits), about, element("p", "words", ...said));
   if (fields.length) item.append(element("dl", "", ...fields));
-  $("results").prepend(item);
-  $("results").children[MOST_RESULTS]?.remove();
+  return item;
 }
 
-/** Returns how many phrases it showed. */
+function show(cards) {
+  [...$("results").children].slice(MOST_EARLIER_RESULTS).forEach((each) => each.remove());
+  $("results").prepend(...cards);
+}
+
+/** The latest choice always wins: work that waited must check that it is still `source`. */
+function choose(next) {
+  source?.stop?.();
+  source = next && { streams: [], ...next };
+  return source;
+}
+
+function startStream(rate, events) {
+  const sensitivity = Number($("sensitivity").value);
+  source.streams.push(recognizer.stream(rate, { find: true, keep: false, events, sensitivity }));
+  return source.streams.at(-1);
+}
+
 function showNews(stream) {
-  const phrases = stream.take_phrases();
-  phrases.forEach(showPhrase);
+  for (const phrase of stream.take_phrases()) show([phraseCard(phrase, "microphone")]);
   for (const { event, text } of stream.take_events()) {
     $("partial").textContent = event === "partial" ? text : event === "speech_start" ? "…" : "";
     if (event === "no_match") say("That was not recognized. Still listening.");
     if (event === "result") say("Listening.");
   }
-  return phrases.length;
 }
 
-function start(rate, events, close) {
-  stop();
-  const sensitivity = Number($("sensitivity").value);
-  const stream = recognizer.stream(rate, { find: true, keep: false, events, sensitivity });
-  return (source = { stream, close });
-}
-
-function stop() {
-  if (!source) return 0;
-  const { stream, close } = source;
-  source = undefined;
-  close?.();
-  stream.finish();
-  const shown = showNews(stream);
-  $("partial").textContent = "";
-  return shown;
-}
-
+// The button is never disabled once it works, as it would lose the keyboard's focus.
 function showButton(isOn) {
   $("listen").textContent = isOn ? "Stop" : "Use the microphone";
   $("listen").classList.toggle("on", isOn);
@@ -99,89 +99,119 @@ function showButton(isOn) {
 async function listen() {
   if (!navigator.mediaDevices) return say("A browser allows the microphone only on HTTPS or localhost.", true);
   const context = new AudioContext();
-  let media;
-  const close = () => {
-    media?.getTracks().forEach((track) => track.stop());
-    context.close();
-    showButton(false);
-  };
+  let media, stream;
+  const release = () => media?.getTracks().forEach((track) => track.stop());
+  const own = choose({
+    stop() {
+      release();
+      context.close();
+      stream?.finish();
+      if (stream) showNews(stream);
+      $("partial").textContent = "";
+      showButton(false);
+    },
+  });
+  const fail = (message) => source === own && (choose(), say(message, true));
+  showButton(true);
+  say("Waiting for the microphone…");
   try {
-    say("Waiting for the microphone…");
+    await context.audioWorklet.addModule("microphone.js");
     // The model was trained on noise, and not on what these filters leave of speech.
     const audio = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
-    media = await navigator.mediaDevices.getUserMedia({ audio });
-    await context.audioWorklet.addModule("microphone.js");
+    if (source === own) media = await navigator.mediaDevices.getUserMedia({ audio });
+    if (source !== own) return release();
     const mono = { numberOfOutputs: 0, channelCount: 1, channelCountMode: "explicit" };
     const node = new AudioWorkletNode(context, "microphone", mono);
-    const own = start(context.sampleRate, true, close);
+    stream = startStream(context.sampleRate, true);
     node.port.onmessage = ({ data }) => {
       if (source !== own) return;
-      own.stream.feed(data);
+      stream.feed(data);
       showLevels(data, context.sampleRate);
-      showNews(own.stream);
+      showNews(stream);
     };
-    media.getTracks()[0].onended = () => {
-      stop();
-      say("The microphone was disconnected.", true);
-    };
+    media.getTracks()[0].onended = () => fail("The microphone was disconnected.");
     context.createMediaStreamSource(media).connect(node);
-    showButton(true);
     say("Listening.");
   } catch (error) {
-    close();
-    say(MICROPHONE_PROBLEMS[error.name] ?? `The microphone cannot be used: ${error.message}`, true);
+    fail(MICROPHONE_PROBLEMS[error.name] ?? `The microphone cannot be used: ${error.message}`);
   }
 }
 
-function mixed(audio) {
-  const samples = new Float32Array(audio.length);
-  for (let channel = 0; channel < audio.numberOfChannels; channel++)
-    audio.getChannelData(channel).forEach((each, at) => (samples[at] += each / audio.numberOfChannels));
-  return samples;
+/** In ordinary stereo both channels are loud together. Each side of a call is often loud alone. */
+function areTwoSides(channels) {
+  const [left, right] = channels.map((samples) => {
+    const energies = new Float32Array(Math.ceil(samples.length / 2048));
+    samples.forEach((each, at) => (energies[at >> 11] += each * each));
+    const peak = energies.reduce((a, b) => Math.max(a, b), 1e-2);
+    return energies.map((each) => each / peak);
+  });
+  const isAlone = (own, other) => {
+    const loud = [...own.keys()].filter((at) => own[at] > 0.01);
+    return loud.filter((at) => own[at] > 30 * other[at]).length > 0.15 * loud.length;
+  };
+  return channels.length === 2 && isAlone(left, right) && isAlone(right, left);
 }
 
+async function tracksOf(file) {
+  if (!file.size) throw new Error("It is empty");
+  if (file.size > MOST_FILE_BYTES) throw new Error(`It is over ${MOST_FILE_BYTES / 1e6} MB; cut it into parts`);
+  const audio = await file.arrayBuffer()
+    .then((bytes) => new OfflineAudioContext(1, 1, FILE_RATE).decodeAudioData(bytes))
+    .catch(() => Promise.reject(new Error("It is not audio that this browser can read; try WAV, MP3, FLAC or Ogg")));
+  const [first, ...others] = Array.from({ length: audio.numberOfChannels }, (_, at) => audio.getChannelData(at));
+  if (others.length && areTwoSides([first, ...others])) return { ", left": first, ", right": others[0] };
+  for (const other of others) other.forEach((each, at) => (first[at] += each));
+  return { "": others.length ? first.map((each) => each / audio.numberOfChannels) : first };
+}
+
+/** A file's results are shown together, so that one which is cut off leaves none. */
 async function hear(file) {
-  stop();
-  if (file.size > MOST_FILE_BYTES) return say(`${file.name} is over ${MOST_FILE_BYTES / 1e6} MB; cut it into parts.`, true);
+  const own = choose({}), found = [];
+  const conclude = (outcome, isProblem) => {
+    found.sort((a, b) => a.start - b.start);
+    show(found.length ? found.map((each) => each.card) : [card(outcome, file.name)]);
+    $("results").firstChild.classList.toggle("problem", isProblem);
+    say(`${file.name}: ${outcome[0].toLowerCase()}${outcome.slice(1)}.`, isProblem);
+  };
   say(`Reading ${file.name}…`);
-  let samples;
+  levels = [];
+  showLevels(new Float32Array(), FILE_RATE);
   try {
-    samples = mixed(await new OfflineAudioContext(1, 1, FILE_RATE).decodeAudioData(await file.arrayBuffer()));
-  } catch {
-    return say(`${file.name} is not audio that this browser can read. Try WAV, MP3, FLAC or Ogg.`, true);
+    const tracks = Object.entries(await tracksOf(file));
+    for (const [track, [side, samples]] of tracks.entries()) {
+      if (source !== own) return;
+      const stream = startStream(FILE_RATE, false);
+      for (let at = 0, rested = Date.now(); at < samples.length; at += FILE_RATE) {
+        stream.feed(samples.subarray(at, at + FILE_RATE));
+        if (Date.now() - rested < 50) continue;
+        say(`Reading ${file.name}: ${Math.floor((100 * (track + at / samples.length)) / tracks.length)}%`);
+        await new Promise((resume) => setTimeout(resume));
+        if (source !== own) return;
+        rested = Date.now();
+      }
+      stream.finish();
+      showLevels(samples.subarray(-BARS * BAR_SECONDS * FILE_RATE), FILE_RATE);
+      for (const phrase of stream.take_phrases())
+        found.push({ start: phrase.words[0].start, card: phraseCard(phrase, file.name + side) });
+    }
+    conclude(found.length ? `${found.length} result${found.length > 1 ? "s" : ""}` : "Nothing was recognized", false);
+  } catch (error) {
+    if (source === own) conclude(error.message, true);
   }
-  const own = start(FILE_RATE, false);
-  $("results").replaceChildren();
-  let shown = 0;
-  for (let at = 0; at < samples.length; at += 30 * FILE_RATE) {
-    const block = samples.subarray(at, at + 30 * FILE_RATE);
-    own.stream.feed(block);
-    showLevels(block, FILE_RATE);
-    shown += showNews(own.stream);
-    await new Promise((resume) => setTimeout(resume));
-    if (source !== own) return;
-  }
-  shown += stop();
-  const outcome = shown ? `${shown} result${shown > 1 ? "s" : ""}` : "nothing was recognized";
-  say(`${file.name}, ${(samples.length / FILE_RATE).toFixed(1)} s: ${outcome}.`);
 }
 
 function enable() {
-  const { bytes, card, examples, sensitivity } = recognizer.about;
+  const { bytes, card, examples, hears, sensitivity } = recognizer.about;
+  $("hears").textContent = hears;
   $("size").textContent = `, ${Math.round(bytes / 1024).toLocaleString("en")} KB,`;
   $("card").textContent = JSON.stringify(card, null, 2);
   $("examples").parentNode.hidden = !examples.length;
   $("examples").append(...examples.map((each) => element("li", "", each)));
   $("sensitivity").value = sensitivity;
-  $("sensitivity").oninput = ({ target }) => source && (source.stream.sensitivity = Number(target.value));
-  $("listen").onclick = async ({ target }) => {
-    if (source?.close) return stop(), say("Stopped.");
-    target.disabled = true;
-    await listen();
-    target.disabled = false;
-  };
-  $("file").onchange = async ({ target }) => {
-    if (target.files[0]) await hear(target.files[0]);
+  $("sensitivity").oninput = ({ target }) => source?.streams.forEach((each) => (each.sensitivity = Number(target.value)));
+  $("listen").onclick = () => (source?.stop ? (choose(), say("Stopped.")) : listen());
+  $("file").onchange = ({ target }) => {
+    if (target.files[0]) hear(target.files[0]);
     target.value = ""; // so that the same file can be chosen again
   };
   for (const name of ["dragover", "dragleave", "drop"])

@@ -63,6 +63,7 @@ export interface Recognizer {
     intents: string[];
     slots: string[];
     sensitivity: number;
+    hears: string;
     examples: string[];
   };
   transcribe(samples: Samples, sample_rate: number, options?: Options): Transcript;
