@@ -1,6 +1,6 @@
 """Lists of choices, as people type them and as spreadsheets save them."""
 
-import csv
+import io
 import re
 from collections.abc import Iterable
 from itertools import dropwhile, islice
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from asr_oracle.errors import UsageError, warn
 from asr_oracle.files.spreadsheets import is_rewritten
+from asr_oracle.files.tables import SEPARATORS, read_rows
 from asr_oracle.files.text import numbered_lines, read_text
 
 MAX_CHOICES = 100_000
@@ -22,7 +23,7 @@ _GROUPED = re.compile(r"\d{1,3}(,\d{3})+")
 _WORD = re.compile(r"[^\W\d_]{2}|^\D*$")
 _BULLET = re.compile(r"^[*\u2022\u00b7\u25e6]\s*")
 _COUNTER = re.compile(r"\(?(\d{1,6})(?:(?P<sure>[.):]\s+|\)|:)|[\s.\-\u2013]+)(?=[+(]?\d)")
-_TWO_NUMBERS = re.compile(r"\d{6}[\s/\-\u2013]+\d{6}|\d{4}\s+/\s+\d{4}(?!\d* ?\d)|\d\s*\(\d+\)$")
+_TWO_NUMBERS = re.compile(r"\n|\d{6}[\s/\-\u2013]+\d{6}|\d{4}\s+/\s+\d{4}(?!\d* ?\d)|\d\s*\(\d+\)$")
 _DATE = re.compile(r"(?<!\d)(\d{1,4}[-./]\d\d?[-./]\d{1,4}|(19|20)\d\d)(?!\d)")
 _COLUMN_NAME = re.compile(
     r"account|card|choice|code|digit|extension|name|num|phone|value|\b(id|ids|pin|pins|no\.|nr|tel)",
@@ -79,17 +80,19 @@ def _rows(path: Path, text: str) -> list[_Row]:
         )
     lines = [each for each in lines if not each[1].startswith(("#", "```", "sep="))]
     sample = "\n".join(line for _, line in lines[-100:])
-    delimiter = max("\t;|,", key=sample.count)
-    raw_lines = text.split("\n")  # stripping a line would lose a tab before an empty first cell
-    rows = []
-    for number, _ in lines:
-        try:
-            cells = next(csv.reader([raw_lines[number - 1]], delimiter=delimiter))
-        except csv.Error as error:
-            raise UsageError(f"{path} line {number}: {error}") from error
-        if any(cells := [_BULLET.sub("", cell.lstrip("\ufeff").strip()) for cell in cells]):
-            rows.append((number, cells))
-    return rows
+    separator = max(reversed(SEPARATORS), key=sample.count)  # a comma may be part of a number
+    kept = {number for number, _ in lines}
+    # Not `lines` themselves: stripping a line loses a tab before an empty first cell.
+    whole = (line if at in kept else "" for at, line in enumerate(io.StringIO(text), 1))
+    rows = (
+        (number, [_BULLET.sub("", cell.lstrip("\ufeff")) for cell in cells])
+        for number, cells in read_rows(path, whole, separator, _refuse)
+    )
+    return [row for row in rows if any(row[1])]
+
+
+def _refuse(message: str) -> None:
+    raise UsageError(message)
 
 
 def _are_codes(cells: list[str]) -> bool:

@@ -1,18 +1,17 @@
 """The transcript of one clip in a file of its own, as Whisper, whisper.cpp and Vosk write it."""
 
-import csv
 import io
 import json
 import os
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
 from asr_oracle.audio.folders import AUDIO_SUFFIXES
-from asr_oracle.corpus.rows import Reject, Row
-from asr_oracle.corpus.spreadsheet import find_header
+from asr_oracle.corpus.rows import Reject, Row, refuse
+from asr_oracle.corpus.spreadsheet import find_header, rows_below
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.files.text import numbered_lines, read_text
 
@@ -121,11 +120,5 @@ def _table_text(text: str, path: Path) -> str:
     header = find_header(io.StringIO(text))
     if header is None or "text" not in header.columns:
         raise AsrOracleError(f"{path}: has no transcript; name its column text")
-    # Whisper does not quote its TSV, so a quotation mark there is only a quotation mark.
-    quoting: Any = csv.QUOTE_NONE if header.separator == "\t" else csv.QUOTE_MINIMAL
-    lines = text.split("\n")[header.line :]
-    try:
-        records = list(csv.reader(lines, delimiter=header.separator, quoting=quoting))
-    except csv.Error as error:
-        raise AsrOracleError(f"{path}: not a table: {error}") from error
-    return " ".join("".join(record[header.columns["text"] :][:1]) for record in records)
+    rows = rows_below(path, islice(io.StringIO(text), header.line, None), header, refuse)
+    return " ".join("".join(cells[header.columns["text"] :][:1]) for _, cells in rows)
