@@ -11,6 +11,7 @@ from asr_oracle.cli.options import expect_options, grammar_options, min_confiden
 from asr_oracle.cli.score import ErrorLog, scoring_options, show
 from asr_oracle.evaluation.api import evaluate
 from asr_oracle.evaluation.measurements import shortfalls
+from asr_oracle.model.file import DEFAULT_MODEL
 
 
 def _number(text: str, unit: str, least: float, most: float) -> float:
@@ -40,7 +41,8 @@ def _percentage(text: str) -> float:
     "models",
     multiple=True,
     metavar="MODEL",
-    help="A model file, a bundled name, or a Whisper or CTC model on Hugging Face. Repeatable.",
+    help="A model file, a bundled name, or a Whisper or CTC model on Hugging Face. Repeatable.  "
+    f"[default: {DEFAULT_MODEL}]",
 )
 @click.option("--language", default="en", metavar="CODE", help="Whisper's language; en by default.")
 @click.option(
@@ -56,7 +58,7 @@ def _percentage(text: str) -> float:
 @click.option(
     "--find",
     is_flag=True,
-    help="Spot matches among other speech. With a grammar, count misses and false alarms.",
+    help="Find matches among other speech. With a grammar, test keyword spotting.",
 )
 @min_confidence_option
 @click.option(

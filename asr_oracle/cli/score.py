@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from asr_oracle.cli.messages import report_error
+from asr_oracle.cli.messages import note, report_error
 from asr_oracle.cli.options import Command
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.evaluation.api import score
@@ -39,13 +39,20 @@ _SCORING_OPTIONS = (
         default="word",
         help="Count errors in words or in characters.  [default: word]",
     ),
+    click.option(
+        "--normalize",
+        type=click.Choice(["basic", "english"], case_sensitive=False),
+        default="basic",
+        help="'english' unifies spelling, titles and numbers with Whisper's normalizer, as "
+        "published WERs do.  [default: basic]",
+    ),
     click.option("--merge-oh-zero", is_flag=True, help='Count "oh" and "zero" as one word.'),
     click.option(
         "--report",
         type=click.Path(path_type=Path, dir_okay=False),
         callback=_claim_report,
         metavar="FILE.html",
-        help="Also write a page with the answer, charts and the worst utterances.",
+        help="Also write a page with the answer, charts and the worst utterances' audio.",
     ),
     click.option(
         "--format",
@@ -72,7 +79,10 @@ def show(evaluation: Evaluation, output_format: str, report: Path | None) -> Non
     else:
         click.echo(str(evaluation))
     if report:
-        write_report(evaluation, report)
+        clips = write_report(evaluation, report)
+        if clips:
+            held = "1 recording" if clips == 1 else f"{clips} recordings"
+            note(f"asr-oracle: {report} holds {held}; share it only as you would the audio")
 
 
 @click.command()
@@ -86,7 +96,7 @@ def command(
     hypotheses: tuple[Path, ...],
     output_format: str,
     report: Path | None,
-    **counting: Any,
+    **metric: Any,
 ) -> int:
     """Score any recognizer's output as sclite does, and compare several.
 
@@ -94,5 +104,5 @@ def command(
     file for each clip, as Whisper and Vosk write them.
     """
     errors = ErrorLog()
-    show(score(reference, hypotheses, on_error=errors, **counting), output_format, report)
+    show(score(reference, hypotheses, on_error=errors, **metric), output_format, report)
     return int(errors.any)

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from asr_oracle.corpus.digit_words import DIGIT_WORDS, spell_numerals
+from asr_oracle.corpus.symbols import spell_symbols
 
 _JOINERS = "'_\u200c\u200d"  # part of a word when inside one; Persian spells with the last two
 _SOUNDS = (
@@ -20,6 +21,8 @@ _TAG = re.compile(
     re.VERBOSE,
 )
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
+# NFKC would make 102 of ten squared, and 21/2 of two and a half.
+_RAISED = re.compile(r"(?<=\d)(?=([\u00b2\u00b3\u00b9\u2070-\u207b])|[\u00bc-\u00be\u2150-\u215e])")
 _DIGIT_CODES = re.compile(r"[zo\d]+")
 _TIDIGITS_LETTERS = {"z": "zero", "o": "oh"}
 
@@ -53,12 +56,16 @@ def normalize_word(word: str) -> str:
     return unicodedata.normalize("NFKC", lowered)
 
 
-def normalize_transcript(text: str, *, letters_are_words: bool = False) -> tuple[str, ...]:
+def normalize_transcript(
+    text: str, *, letters_are_words: bool = False, symbols: bool = False
+) -> tuple[str, ...]:
     """Lower-case words with no punctuation, and one digit word for each numeral.
 
     In a string of digits, TIDIGITS' z and o become zero and oh, unless `letters_are_words`.
+    With `symbols`, as scoring needs, a numeral's sign, point and currency become words too.
     """
-    tokens = _tokens(text)
+    plain = plain_text(text)
+    tokens = _tokens(spell_symbols(plain) if symbols and re.search(r"\d", plain) else plain)
     is_digit_string = not letters_are_words and (
         all(map(_are_digit_codes, tokens))
         or all(token in DIGIT_WORDS or token == "o" or token.isdecimal() for token in tokens)
@@ -74,13 +81,21 @@ def normalize_transcript(text: str, *, letters_are_words: bool = False) -> tuple
 
 def spells_letters(texts: Iterable[str]) -> bool:
     """Whether a corpus has letters for words, so that its z and o are letters too."""
-    letters = {token for text in set(texts) for token in _tokens(text) if len(token) == 1}
+    letters = {
+        token for text in set(texts) for token in _tokens(plain_text(text)) if len(token) == 1
+    }
     return len(letters.intersection("bcdefghjklmnpqrstuvwxy")) >= 3
 
 
-def _tokens(text: str) -> list[str]:
-    plain = normalize_word(html.unescape(_COLOUR_CODE.sub("", text)))
-    kept = _TAG.sub(_unless_digits, plain).translate(_WORD_CHARACTERS)
+def plain_text(text: str) -> str:
+    """In lower case and NFKC, with its punctuation but without markup or tags for noises."""
+    text = html.unescape(_COLOUR_CODE.sub("", text))
+    text = _RAISED.sub(lambda found: "^" if found[1] else " ", text)
+    return _TAG.sub(_unless_digits, normalize_word(text))
+
+
+def _tokens(plain: str) -> list[str]:
+    kept = plain.translate(_WORD_CHARACTERS)
     tokens = (token.strip(_JOINERS) for token in unicodedata.normalize("NFC", kept).split())
     parts = (token.split("_") if re.fullmatch(r"[\d_]+", token) else [token] for token in tokens)
     return [word for words in parts for word in words if word]

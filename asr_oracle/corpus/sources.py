@@ -228,6 +228,7 @@ def _utterance(listing: Path, row: Row, cells: CellReader) -> Utterance:
         slots=parse_slots(row),
         raw_codec=raw_codec,
         raw_rate=raw_rate,
+        text=row.text,
     )
 
 

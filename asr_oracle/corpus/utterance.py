@@ -20,3 +20,4 @@ class Utterance:
     slots: Mapping[str, str] | None = field(default=None, hash=False)  # as written
     raw_codec: str | None = None  # and the rate, of a file with no header
     raw_rate: int | None = None
+    text: str | None = field(default=None, compare=False)  # the transcript as written

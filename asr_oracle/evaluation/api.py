@@ -12,14 +12,14 @@ from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.corpus.utterance_ids import ids_from_paths
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning, UsageError
 from asr_oracle.evaluation.measurements import Evaluation, evaluation_of
-from asr_oracle.evaluation.metric import Metric, Unit, metric_caveat
+from asr_oracle.evaluation.metric import Metric, Normalizer, Unit, metric_caveat
 from asr_oracle.evaluation.recognizers import ModelRecognizer, grammar_of, load_recognizer
 from asr_oracle.evaluation.results import Condition, Experiment, Run
 from asr_oracle.evaluation.runner import TestSet, run_recognizers
 from asr_oracle.evaluation.scorer import Scorer
 from asr_oracle.evaluation.transcripts.pairing import Output, read_outputs, read_references
 from asr_oracle.grammar import GrammarSource
-from asr_oracle.model.file import read_model
+from asr_oracle.model.file import DEFAULT_MODEL, read_model
 from asr_oracle.pretrained.loading import is_pretrained
 
 Name = str | os.PathLike[str]
@@ -34,6 +34,7 @@ def evaluate(
     numbers: bool = False,
     unit: Unit = "word",
     merge_oh_zero: bool = False,
+    normalize: Normalizer = "basic",
     snr: float | Iterable[float | None] | None = None,
     on_error: OnError = refuse,
     language: str = "en",
@@ -42,12 +43,13 @@ def evaluate(
     """Run each model on each set of labelled audio, and compare them.
 
     `hypotheses` are other recognizers' output on the same audio. `snr` adds noise at each level,
-    in decibels, where None is the audio as it is. `options` are those of `Recognizer.transcribe`.
-    An input that cannot be used raises, or is left out and given to `on_error`.
+    in decibels, where None is the audio as it is. `options` are those of `Recognizer.transcribe`,
+    such as `dictation=True`. An input that cannot be used raises, or is left out and given to
+    `on_error`.
     """
     sources, others = _paths(sets), _paths(hypotheses)
     has_grammar = options.get("grammar") or options.get("phrases")
-    names = _names(models) or ["english" if has_grammar else "default"]
+    names = _names(models) or [DEFAULT_MODEL]
     levels = list(dict.fromkeys(snr if isinstance(snr, Iterable) else [snr])) or [None]
     if others and None not in levels:
         raise UsageError("a hypothesis is of the audio with no added noise; add --snr clean")
@@ -60,9 +62,9 @@ def evaluate(
         filter(None, (x.grammar for x in recognizers if isinstance(x, ModelRecognizer))), None
     )
     if has_grammar and not grammar:
-        grammar = grammar_of(read_model("english"), options)
+        grammar = grammar_of(read_model(DEFAULT_MODEL), options)
     spots = bool(grammar and options.get("find"))
-    scorer = Scorer(Metric(numbers, unit, merge_oh_zero, spots), grammar)
+    scorer = Scorer(Metric(numbers, unit, merge_oh_zero, normalize, spots), grammar)
     tests = [TestSet(*each, on_error) for each in zip(sources, _labels(sources), strict=True)]
     references = [utterance for test in tests for utterance in test.utterances]
     where = " or ".join(map(str, sources))
@@ -86,6 +88,7 @@ def score(
     numbers: bool = False,
     unit: Unit = "word",
     merge_oh_zero: bool = False,
+    normalize: Normalizer = "basic",
     on_error: OnError = refuse,
 ) -> Evaluation:
     """Score what any recognizers wrote, each in a file or in a folder with a file for each clip.
@@ -93,7 +96,7 @@ def score(
     A row that cannot be used or paired raises, or is given to `on_error`. A missing hypothesis is
     then scored as empty.
     """
-    scorer = Scorer(Metric(numbers, unit, merge_oh_zero))
+    scorer = Scorer(Metric(numbers, unit, merge_oh_zero, normalize))
     source, sources = Path(reference), _paths(hypotheses)
     references, repeated = read_references(source, on_error)
     runs, (label,), labels = [], _labels([source]), _labels(sources)
@@ -147,7 +150,7 @@ def _labels(paths: Sequence[Path]) -> list[str]:
 
 def _describe(metric: Metric, options: Mapping[str, Any]) -> str:
     given = {**vars(metric), "phrases": None, "unit": metric.unit != "word" and metric.unit}
-    given |= options
+    given |= {"normalize": metric.normalize != "basic" and metric.normalize, **options}
     flags = []
     for name, value in given.items():
         flag = "--" + name.replace("_", "-")

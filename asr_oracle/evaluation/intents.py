@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from asr_oracle.corpus.normalization import normalize_transcript, normalize_word
+from asr_oracle.corpus.normalization import normalize_word
 from asr_oracle.corpus.utterance import Utterance
-from asr_oracle.evaluation.metric import Hypothesis
-from asr_oracle.evaluation.numbers import find_numbers
+from asr_oracle.evaluation.metric import Hypothesis, words_to_score
+from asr_oracle.evaluation.quantities import find_quantities
+from asr_oracle.evaluation.respelling import Words, with_twins
 
-_NUMERAL = re.compile(r"((?:(?<!\w)-)?\d+(?:,\d{3}(?!\d))*(?:\.\d+)?)(?:st|nd|rd|th)?")
-_SIGNS = {"minus": "-", "negative": "-", "point": "."}
+_EDGE_OF_NUMERAL = re.compile(r"(?<=[a-z])(?=\d)|(?<=\d)(?:(?:st|nd|rd|th)\b|(?=[a-z]))")
 
 
 class Field(NamedTuple):
@@ -44,7 +44,7 @@ def has_command_labels(utterance: Utterance) -> bool:
 
 def understand(reference: Utterance, heard: Hypothesis) -> Understanding:
     def compare(name: str, expected: str | None, found: str | None) -> Field:
-        is_right = plain_value(expected or "") == plain_value(found or "")
+        is_right = is_same_value(expected or "", found or "")
         return Field(name, expected or None, found or None, is_right)
 
     intent = None
@@ -59,21 +59,28 @@ def understand(reference: Utterance, heard: Hypothesis) -> Understanding:
     )
 
 
-def plain_value(value: str) -> str:
-    """One spelling for a slot's value: "12-Ounce" is "twelve ounce", but 2.5 is not 25."""
-    pieces = _NUMERAL.split(normalize_word(value).replace("\N{MINUS SIGN}", "-"))
-    pieces[::2] = map(_plain_words, pieces[::2])
-    pieces[1::2] = (re.sub(r"\.0+$|(\.\d*[1-9])0+$|,", r"\1", each) for each in pieces[1::2])
-    return "".join(pieces)
+def is_same_value(expected: str, heard: str) -> bool:
+    """Whether two spellings are one slot value: "12-Ounce" is "twelve ounce", but 2.5 is not 25."""
+    said, found = _words(expected), _words(heard)
+    return _plain_value(said) in (_plain_value(found), _plain_value(with_twins(found, said)))
 
 
-def _plain_words(text: str) -> str:
-    words = list(normalize_transcript(text, letters_are_words=True))
-    for start, end, digits in find_numbers(words):
-        words[start:end] = [digits, *[""] * (end - start - 1)]
-        if start:
-            words[start - 1] = _SIGNS.get(words[start - 1], words[start - 1])
-    return "".join(words)
+def _words(value: str) -> Words:
+    words = words_to_score(value, letters_are_words=True)
+    return tuple(part for word in words for part in _split_code(word))
+
+
+def _split_code(word: str) -> Words:
+    spaced = _EDGE_OF_NUMERAL.sub(" ", word)
+    return (word,) if spaced == word else words_to_score(spaced, letters_are_words=True)
+
+
+def _plain_value(words: Words) -> str:
+    parts = list(words)
+    for each in reversed(find_quantities(words)):
+        value = re.sub(r"^(-?\d+)(?:\.0+|(\.\d*[1-9])0+)$", r"\1\2", each.value)
+        parts[each.start : each.end] = [value, each.unit]
+    return "".join(parts)
 
 
 def _by_name(slots: Mapping[str, str]) -> dict[str, tuple[str, str]]:

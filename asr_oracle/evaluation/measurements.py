@@ -1,4 +1,4 @@
-"""What `evaluate` and `score` return. Accuracies are in per cent."""
+"""What `evaluate` and `score` return. Accuracies and error rates are in per cent."""
 
 import os
 from dataclasses import dataclass, field, fields
@@ -31,8 +31,9 @@ class Measurement:
     sentence_accuracy: float | None
     sentence_accuracy_interval: tuple[float, float] | None
     command_accuracy: float | None = None  # on a set with intents or slots
-    miss_rate: float | None = None  # when a grammar is spotted
+    miss_rate: float | None = None  # in keyword spotting
     false_alarms_an_hour: float | None = None
+    wer: float | None = None  # 100 - word_accuracy
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Evaluation:
         return list(records(self._experiment))
 
     def write_report(self, path: str | os.PathLike[str]) -> None:
-        """Write one HTML page, with the answer, charts and the worst utterances to listen to."""
+        """Write one HTML page, with the answer, charts and the audio of the worst utterances."""
         with claim(Path(path), "page"):
             write_report(self, Path(path))
 
@@ -75,5 +76,8 @@ def shortfalls(evaluation: Evaluation, least: float) -> list[str]:
     ]
 
 
-def write_report(evaluation: Evaluation, claimed: Path) -> None:
-    write_atomically(claimed, as_html(evaluation._experiment))
+def write_report(evaluation: Evaluation, claimed: Path) -> int:
+    """Gives the number of recordings that the page holds."""
+    page = as_html(evaluation._experiment)
+    write_atomically(claimed, page.html)
+    return page.clips

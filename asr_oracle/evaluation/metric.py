@@ -5,24 +5,24 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict, deque
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from asr_oracle.corpus.digit_words import DIGIT_NAMES, DIGIT_WORDS, Numeral, spell_numerals
+from asr_oracle.corpus.digit_words import DIGIT_NAMES, Numeral, spell_numerals
+from asr_oracle.corpus.normalization import normalize_transcript
+from asr_oracle.corpus.symbols import SEPARATORS, SIGNS, UNITS
 from asr_oracle.errors import UsageError
-from asr_oracle.evaluation.numbers import (
-    digits_in,
-    find_numbers,
-    has_numerals,
-    is_number_word,
-    read_number,
-)
+from asr_oracle.evaluation.english_normalizer import normalize_english
+from asr_oracle.evaluation.numbers import find_numbers, is_number_word, without_seldom_numbers
+from asr_oracle.evaluation.quantities import Quantity, find_quantities
+from asr_oracle.evaluation.respelling import Words, respell, with_twins
 from asr_oracle.evaluation.wer import WordPair, align_words
 
+Normalizer = Literal["basic", "english"]
 Unit = Literal["word", "char"]
-Words = tuple[str, ...]
+_SYMBOLS = {word: symbol for symbol, word in (SIGNS | SEPARATORS | UNITS).items()}
 # Enough stray words, for each word of the references, to decide which recognizer wins.
 _STRAY_SHARE = 0.05
 _UNSPACED = re.compile("[\u3040-\u30ff\u4e00-\u9fff]{5}")  # more kana or Han than a word has
@@ -32,6 +32,7 @@ _UNSPACED = re.compile("[\u3040-\u30ff\u4e00-\u9fff]{5}")  # more kana or Han th
 class Hypothesis:
     """What any recognizer made of one utterance."""
 
+    text: str = ""
     words: Words = ()
     digits: str | None = None  # as `decode` wrote them; words alone do not show a number's end
     intent: str | None = None
@@ -39,18 +40,27 @@ class Hypothesis:
     matches: Words | None = None  # the text of each; None if no grammar has been applied
 
 
+def words_to_score(text: str, letters_are_words: bool = False) -> Words:
+    return normalize_transcript(text, letters_are_words=letters_are_words, symbols=True)
+
+
 @dataclass(frozen=True)
 class Metric:
     numbers: bool = False
     unit: Unit = "word"
     merge_oh_zero: bool = False
-    phrases: bool = False  # a grammar is spotted, and each of its matches counts as one
+    normalize: Normalizer = "basic"
+    phrases: bool = False  # keyword spotting: each match of a grammar counts as one
 
     def __post_init__(self) -> None:
         if self.unit not in ("word", "char"):
             raise UsageError(f'the unit is "word" or "char", not {self.unit!r}')
+        if self.normalize not in ("basic", "english"):
+            raise UsageError(f'the normalizer is "basic" or "english", not {self.normalize!r}')
         if self.phrases and (self.numbers or self.unit == "char"):
-            raise UsageError("spotting counts whole phrases; leave out --numbers and --unit")
+            raise UsageError(
+                "keyword spotting counts whole phrases; leave out --numbers and --unit"
+            )
 
     @property
     def noun(self) -> str:
@@ -58,11 +68,18 @@ class Metric:
             return "phrase"
         return "digit" if self.numbers else "character" if self.unit == "char" else "word"
 
-    def align(self, reference: Words, hypothesis: Hypothesis) -> tuple[WordPair, ...]:
+    @property
+    def error_name(self) -> str:
+        return {"word": "WER", "character": "CER"}.get(self.noun, f"{self.noun} error rate")
+
+    def align(self, said: Words, text: str, heard: Hypothesis) -> tuple[WordPair, ...]:
+        """`said` are the words of the reference, and `text` is how it was written."""
         if self.numbers:
-            sides = spell_numerals(digits_in(reference)), spell_numerals(_digits(hypothesis))
+            sides = _spelled(digits_in(said)), _digits_heard(heard, said)
+        elif self.normalize == "english":
+            sides = normalize_english(text), normalize_english(heard.text)
         else:
-            sides = reference, respell(hypothesis, reference, as_numerals=self.unit == "char")
+            sides = said, respell(heard.words, said, heard.digits or "", self.unit == "char")
         if self.unit == "char":
             return align_words(self._characters(sides[0]), self._characters(sides[1]))
         return align_words(*sides, self.merge_oh_zero)
@@ -70,73 +87,48 @@ class Metric:
     def _characters(self, words: Words) -> str:
         """Without spaces, which Chinese and Japanese recognizers put where they like."""
 
-        def spelling(word: str) -> str:
+        def spelling(at: int, word: str) -> str:
             if isinstance(word, Numeral):
                 return str(DIGIT_NAMES.index(word))
+            if any(isinstance(each, Numeral) for each in words[max(at - 1, 0) : at + 2]):
+                word = _SYMBOLS.get(word, word)
             return "zero" if word == "oh" and self.merge_oh_zero else word
 
-        return unicodedata.normalize("NFC", "".join(map(spelling, words)))
+        return unicodedata.normalize("NFC", "".join(spelling(*each) for each in enumerate(words)))
 
 
-def _digits(hypothesis: Hypothesis) -> str:
-    """A grammar's match may hold numbers that are not among its digits: "twelve ounce"."""
-    in_words = digits_in(hypothesis.words)
-    if hypothesis.digits and (not in_words or all(map(is_number_word, hypothesis.words))):
-        return hypothesis.digits
-    return in_words
+def digits_in(words: Words) -> str:
+    """The digits of all numbers, with their signs and separators."""
+    return "".join(each.value for each in _sure_quantities(words))
 
 
-def respell(hypothesis: Hypothesis, reference: Words, as_numerals: bool = False) -> Words:
-    """The hypothesis, with its numbers spelled as the reference spells them.
-
-    A numeral does not say how it was spoken, so it matches any words for the same digits. Nor does
-    a reference of digits alone. Other words are compared as they are: "four two" is not "forty
-    two". The reference never changes, so all recognizers are scored on the same words.
-    """
-    heard = hypothesis.words
-    in_numerals = has_numerals(reference)
-    wants_digits = in_numerals or DIGIT_WORDS.issuperset(reference)
-    if not (wants_digits or has_numerals(heard)):
-        return heard
-
-    def as_digits(words: Words, digits: str) -> Words:
-        spelled = spell_numerals(digits)
-        return spelled if as_numerals and in_numerals else _keeping_zeros(spelled, words)
-
-    if DIGIT_WORDS.issuperset(reference) and not (as_numerals and has_numerals(heard)):
-        if all(map(is_number_word, heard)):
-            return as_digits(heard, hypothesis.digits or read_number(heard)) or heard
-        if len(hypothesis.digits or "") == len(heard) and not find_numbers(heard):
-            return as_digits(heard, hypothesis.digits or "")  # digits of another language
-
-    said: dict[str, deque[Words]] = defaultdict(deque)
-    for start, end, digits in find_numbers(reference):
-        said[digits].append(reference[start:end])
-    respelled: list[str] = []
-    done = 0
-    for start, end, digits in find_numbers(heard):
-        words = heard[start:end]
-        twin = said[digits].popleft() if said[digits] else ()
-        if twin == words or (twin and has_numerals(twin + words)):
-            words = twin
-        elif wants_digits and all(is_number_word(word) or word == "a" for word in words):
-            words = as_digits(words, digits)
-        if as_numerals and not in_numerals:
-            words = tuple(map(str, words))  # so that a numeral is as long as the word that it meets
-        respelled += [*heard[done:start], *words]
-        done = end
-    return (*respelled, *heard[done:])
+def _sure_quantities(words: Words) -> Iterator[Quantity]:
+    """Not "a quarter" or "at first", in which a recognizer of numbers should hear nothing."""
+    kept = without_seldom_numbers(words)
+    for each in find_quantities(kept):
+        if (own := kept[each.start : each.end]) != ("a", "third") and find_numbers(own):
+            yield each
 
 
-def _keeping_zeros(digits: Words, heard: Words) -> Words:
-    """A zero or an oh that was heard stays what it was. Those of "forty" may match either."""
-    if DIGIT_WORDS.issuperset(heard):
-        return heard
-    return tuple(
-        pair.hypothesis if pair.kind == "correct" and pair.hypothesis else pair.reference
-        for pair in align_words(digits, heard)
-        if pair.reference is not None
-    )
+def _digits_heard(heard: Hypothesis, said: Words) -> Words:
+    """A unit need not be heard, since a recognizer of numbers has none. A wrong one is an error."""
+    in_words = "".join(run.digits for run in find_numbers(without_seldom_numbers(heard.words)))
+    # A grammar's match may hold numbers that are not among its digits: "twelve ounce".
+    is_only_numbers = not in_words or all(map(is_number_word, heard.words))
+    if heard.digits and heard.digits != in_words and is_only_numbers:
+        return spell_numerals(heard.digits)
+    units = defaultdict(set)
+    for each in find_quantities(said):
+        units[each.value] |= {each.unit} - {""}
+    spelled: list[str] = []
+    for each in _sure_quantities(with_twins(heard.words, said)):
+        is_wrong = each.unit and units[each.value] and each.unit not in units[each.value]
+        spelled += [*_spelled(each.value), *[each.unit] * bool(is_wrong)]
+    return tuple(spelled)
+
+
+def _spelled(value: str) -> Words:
+    return tuple(spell_numerals(x)[0] if x.isdecimal() else x for x in value)
 
 
 def metric_caveat(references: Sequence[Words], heard: Sequence[Words], unit: Unit) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from asr_oracle.corpus.digit_words import Numeral, spell_numerals
@@ -15,8 +16,8 @@ from asr_oracle.language.spoken_numbers import (
     read_word,
 )
 
-_LARGE_SCALES = {"million": 6, "billion": 9}
-_SCALES = {"hundred", "thousand", *_LARGE_SCALES}
+LARGE_SCALES = {"trillion": 12, "billion": 9, "million": 6}
+_SCALES = {"hundred", "thousand", *LARGE_SCALES}
 _VALUES = (Kind.DIGIT, Kind.TEEN, Kind.TENS, Kind.SCALE)
 _HUNDRED = spell_numerals("100")
 _DECADES = {
@@ -25,6 +26,8 @@ _DECADES = {
 }
 _NUMERALS = re.compile(r"\d+")
 _SELDOM_NUMBERS = {"first", "second", "1st", "2nd"}  # "at first", "wait a second"
+_IRREGULAR_ORDINALS = {"first": "one", "second": "two", "third": "three", "fifth": "five"}
+_IRREGULAR_ORDINALS |= {"eighth": "eight", "ninth": "nine", "twelfth": "twelve"}
 
 
 class Span(NamedTuple):
@@ -46,19 +49,19 @@ def find_numbers(words: Sequence[str]) -> list[Span]:
     return spans
 
 
-def digits_in(words: Sequence[str]) -> str:
-    """The digits of all numbers, leaving out "first", "second" and "oh" as ordinary words."""
+def without_seldom_numbers(words: Sequence[str]) -> tuple[str, ...]:
+    """With a blank for each "first", "second" and "oh" that is likelier an ordinary word."""
 
     def is_ordinary(at: int, word: str) -> bool:
         before = words[at - 1] if at else ""
         return word in _SELDOM_NUMBERS and _meaning(before).kind not in (Kind.TENS, Kind.SCALE)
 
     kept = ["" if is_ordinary(at, word) else word for at, word in enumerate(words)]
-    return "".join(
-        digits
-        for start, end, digits in find_numbers(kept)
-        if end - start == len(kept) or set(kept[start:end]) != {"oh"}
-    )
+    for start, end, _ in find_numbers(kept):
+        is_in_decimal = "point" in (*kept[max(start - 1, 0) : start], *kept[end : end + 1])
+        if end - start < len(kept) and set(kept[start:end]) == {"oh"} and not is_in_decimal:
+            kept[start:end] = [""] * (end - start)
+    return tuple(kept)
 
 
 def is_number_word(word: str) -> bool:
@@ -70,18 +73,38 @@ def has_numerals(words: Sequence[str]) -> bool:
     return any(isinstance(word, Numeral) or _NUMERALS.search(word) for word in words)
 
 
-def read_number(words: Sequence[str]) -> str:
-    """The digits that `decode` would write for these words.
+@lru_cache(maxsize=4096)
+def cardinal_of(word: str) -> str:
+    """The "twenty" of "twentieth". A word that is no ordinal has none."""
+    stem = _IRREGULAR_ORDINALS.get(word) or re.sub("th$", "", re.sub("ieth$", "y", word))
+    return stem if stem != word and _meaning(stem).kind in _VALUES else ""
 
-    A general normalizer reads "eight hundred five five five" as 80555, so text2num is asked only
-    about what our models cannot hear: ordinals and millions.
+
+def read_number(words: Sequence[str]) -> str:
+    """The digits that `decode` would write for these words, and those of ordinals and millions.
+
+    A general normalizer would not do: it reads "eight hundred five five five" as 80555.
     """
-    if not has_numerals(words) and any(x in _LARGE_SCALES or _is_ordinal(x) for x in words):
-        words = _in_numerals(" ".join(words)).split()
+    digits, cardinals = [], []
+    for word in words:
+        cardinals.append(cardinal_of(word) or word)
+        if cardinal_of(word):  # "twentieth five" is not 25
+            digits.append(_read_cardinal(cardinals))
+            cardinals = []
+    return "".join(digits) + _read_cardinal(cardinals)
+
+
+def _read_cardinal(words: Sequence[str]) -> str:
+    scale = next((each for each in LARGE_SCALES if each in words), None)
+    if scale:
+        cuts = [-1, *(at for at, word in enumerate(words) if word == scale), len(words)]
+        *counts, rest = (_read_cardinal(words[a + 1 : b]) for a, b in pairwise(cuts))
+        zeros = "0" * LARGE_SCALES[scale]
+        rest = rest.zfill(len(zeros)) if len(rest) <= len(zeros) else zeros + rest
+        return zeros.join(count or "1" for count in counts) + rest
     state, digits = START, []
     for word in words:
-        numerals = "".join(_NUMERALS.findall(_in_numerals(word) if _is_ordinal(word) else word))
-        for each in spell_numerals(numerals) or [word]:
+        for each in spell_numerals("".join(_NUMERALS.findall(word))) or [word]:
             state, settled = read_word(state, _meaning("oh" if each == "o" else each))
             digits.append(settled)
     return "".join(digits) + closing_digits(state)
@@ -104,22 +127,11 @@ def _is_in_number(words: Sequence[str], at: int) -> bool:
 
 @lru_cache(maxsize=4096)
 def _has_value(word: str) -> bool:
-    return _meaning(word).kind in _VALUES or bool(_NUMERALS.search(word)) or _is_ordinal(word)
+    return _meaning(word).kind in _VALUES or bool(_NUMERALS.search(word)) or bool(cardinal_of(word))
 
 
 @lru_cache(maxsize=4096)
 def _meaning(word: str) -> Meaning:
-    if word in _LARGE_SCALES:
-        return Meaning(Kind.SCALE, _LARGE_SCALES[word])
+    if word in LARGE_SCALES:
+        return Meaning(Kind.SCALE, LARGE_SCALES[word])
     return meanings_of(["one", "hundred", _DECADES.get(word, word)])[-1]
-
-
-def _is_ordinal(word: str) -> bool:
-    ends_so = word.endswith(("st", "nd", "rd", "th")) and not is_number_word(word)
-    return ends_so and _in_numerals(word) != word
-
-
-def _in_numerals(text: str) -> str:
-    from text_to_num import alpha2digit
-
-    return alpha2digit(text, "en", threshold=0)

@@ -8,9 +8,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from asr_oracle.corpus.normalization import normalize_transcript
 from asr_oracle.corpus.utterance import Utterance
-from asr_oracle.evaluation.metric import Hypothesis
+from asr_oracle.evaluation.metric import Hypothesis, words_to_score
 from asr_oracle.evaluation.results import Result, System
 from asr_oracle.evaluation.scorer import Scorer
 from asr_oracle.features import SAMPLE_RATE
@@ -59,7 +58,8 @@ class ModelRecognizer:
         self.system = System(name, label, size, model.network.parameters)
         self.grammar = grammar_of(model, options)
         words = self.grammar.words if self.grammar else model.lexicon.words
-        self.vocabulary: Set[str] | None = frozenset(words)
+        self._dictates = bool(options.get("dictation"))
+        self.vocabulary: Set[str] | None = None if self._dictates else frozenset(words)
         self._recognizer, self._options = Recognizer(model), options
         # A wrong option is refused before any audio is read, and the graph is not timed.
         self._recognizer.transcribe(np.zeros(SAMPLE_RATE // 10, np.float32), SAMPLE_RATE, **options)
@@ -68,8 +68,12 @@ class ModelRecognizer:
         started = time.process_time()
         transcript = self._recognizer.transcribe(samples, SAMPLE_RATE, **self._options)
         cpu_seconds = time.process_time() - started
-        words, matches = tuple(transcript.text.split()), tuple(x.text for x in transcript.matches)
-        heard = Hypothesis(words, transcript.digits, transcript.intent, transcript.slots, matches)
+        text, matches = transcript.text, tuple(x.text for x in transcript.matches)
+        # A dictionary has words such as "a.m." and "x-ray", which a reference has as two.
+        words = words_to_score(text, True) if self._dictates else tuple(text.split())
+        heard = Hypothesis(
+            text, words, transcript.digits, transcript.intent, transcript.slots, matches
+        )
         result = scorer.result(utterance, heard)
         if scorer.metric.phrases:
             loosest = {**self._options, "sensitivity": 1.0, "min_confidence": 0.0}
@@ -94,6 +98,6 @@ class TextRecognizer:
         started = time.process_time()
         text = self.transcribe(samples)
         cpu_seconds = time.process_time() - started
-        result = scorer.result(utterance, Hypothesis(normalize_transcript(text)))
+        result = scorer.result(utterance, Hypothesis(text, words_to_score(text)))
         result.cpu_seconds = cpu_seconds
         return result

@@ -256,7 +256,7 @@ class Experiment:
         return self.metric.noun if run.measure == "word" else run.measure
 
     def error_name(self, run: Run) -> str:
-        return f"{self.measure_name(run)} error"
+        return self.metric.error_name if run.measure == "word" else f"{run.measure} error rate"
 
 
 def _pool(conditions: Iterable[Condition]) -> Condition:

@@ -18,7 +18,7 @@ from asr_oracle.evaluation.noise import add_noise
 from asr_oracle.evaluation.numbers import is_number_word
 from asr_oracle.evaluation.recognizers import SystemUnderTest
 from asr_oracle.evaluation.results import Condition, Result, Run
-from asr_oracle.evaluation.scorer import Scorer, is_labelled
+from asr_oracle.evaluation.scorer import Scorer, as_references, is_labelled
 from asr_oracle.features import SAMPLE_RATE
 
 _ZEROS = frozenset({"zero", "oh"})
@@ -55,7 +55,7 @@ class TestSet:
         )
         for problem in problems:
             self.reject(problem)
-        return [each for each in found if is_labelled(each)]
+        return as_references([each for each in found if is_labelled(each)])
 
 
 def run_recognizers(
@@ -115,7 +115,7 @@ def _warn_of_unknown_words(
         warnings.warn(
             f'{origin}: "{first}" is not in the vocabulary of {" or ".join(models)}{nor}; such '
             f"words count as errors, and this set has {len(unknown)}"
-            + "; --numbers scores just the numbers"
+            + "; --numbers scores just the numbers, and --dictation hears every word"
             * hears_numbers,
             AsrOracleWarning,
             stacklevel=2,

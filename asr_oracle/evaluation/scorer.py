@@ -1,16 +1,18 @@
 """One hypothesis against its reference."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
 from asr_oracle.corpus.digit_words import Numeral
+from asr_oracle.corpus.normalization import spells_letters
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.evaluation.intents import has_command_labels, understand
 from asr_oracle.evaluation.keyword_spotting import Candidate, mark_hits
-from asr_oracle.evaluation.metric import Hypothesis, Metric, Words
+from asr_oracle.evaluation.metric import Hypothesis, Metric, words_to_score
 from asr_oracle.evaluation.numbers import is_number_word, read_number
+from asr_oracle.evaluation.respelling import Words
 from asr_oracle.evaluation.results import Result
 from asr_oracle.evaluation.wer import align_words
 from asr_oracle.grammar import Grammar, Interpretation
@@ -18,6 +20,15 @@ from asr_oracle.grammar import Grammar, Interpretation
 
 def is_labelled(utterance: Utterance) -> bool:
     return utterance.words is not None or has_command_labels(utterance)
+
+
+def as_references(utterances: Sequence[Utterance]) -> list[Utterance]:
+    """With words for the symbols of their numerals, which training leaves out."""
+    has_letters = spells_letters(each.text for each in utterances if each.text)
+    return [
+        replace(each, words=words_to_score(each.text, has_letters)) if each.text else each
+        for each in utterances
+    ]
 
 
 @dataclass(frozen=True)
@@ -32,7 +43,8 @@ class Scorer:
         if utterance.words is not None and self.metric.phrases:
             alignment = align_words(self._phrases(utterance), heard.matches or ())
         elif utterance.words is not None:
-            alignment = self.metric.align(utterance.words, heard)
+            text = utterance.text or " ".join(utterance.words)
+            alignment = self.metric.align(utterance.words, text, heard)
         command = understand(utterance, heard) if has_command_labels(utterance) else None
         return Result(utterance, heard, alignment, command)
 

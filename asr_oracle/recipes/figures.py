@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from matplotlib.figure import Figure
+from tabulate import tabulate
 
 from asr_oracle.files.atomic import replacing
 
@@ -12,10 +13,7 @@ Estimate = tuple[float, Sequence[float], Sequence[float]]  # a mean, its interva
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """Padded, so that it reads as well in a terminal."""
-    lines = [header, *rows]
-    widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+    return tabulate(list(rows), header, "github", disable_numparse=True)
 
 
 def with_interval(value: float, interval: Sequence[float], sign: str = "") -> str:

@@ -134,5 +134,5 @@ def test_one_folder_for_each_word_is_a_set(write_set, run_eval):
 def test_the_text_table_has_the_counts_and_the_interval(write_set, capsys):
     assert main(["eval", write_set("a", *ROWS), "--model", "good"]) == 0
     lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
-    assert lines[2] == "a good 5 9 1 1 1 66.67 [25.0, 100.0] 40.00 [0.0, 100.0]"
+    assert lines[2] == "a good 5 9 1 1 1 33.33 66.67 [25.0, 100.0] 40.00 [0.0, 100.0]"
     assert {"bob 4 25.0", "two four 1"} <= set(lines)

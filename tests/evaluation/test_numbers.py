@@ -1,17 +1,22 @@
-import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from itertools import permutations
 
-from asr_oracle.corpus import normalize_transcript
-from asr_oracle.evaluation.metric import Hypothesis, Metric
-from asr_oracle.evaluation.numbers import digits_in
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from whisper_normalizer.english import EnglishTextNormalizer
+
+from asr_oracle.evaluation.english_normalizer import normalize_english
+from asr_oracle.evaluation.metric import Hypothesis, Metric, digits_in, words_to_score
 from asr_oracle.evaluation.wer import Score
 
 
+def align(reference, hypothesis, **metric):
+    heard = Hypothesis(hypothesis, words_to_score(hypothesis))
+    return Metric(**metric).align(words_to_score(reference), reference, heard)
+
+
 def errors(reference, hypothesis, **metric):
-    heard = Hypothesis(normalize_transcript(hypothesis))
-    alignment = Metric(**metric).align(normalize_transcript(reference), heard)
-    return Score.of_alignment(alignment).errors
+    return Score.of_alignment(align(reference, hypothesis, **metric)).errors
 
 
 @pytest.mark.parametrize(
@@ -29,14 +34,16 @@ def errors(reference, hypothesis, **metric):
         ("3", ["the third", "the 3rd", "wait a second, 3"]),
         ("20000000", ["$20 million", "20,000,000", "twenty million"]),
         ("2500006", ["2,500,006", "two million five hundred thousand and six"]),
-        ("314", ["3.14", "three point one four"]),
+        ("3.14", ["3.14", "three point one four"]),
+        ("3000000005", ["three billion and five"]),
+        ("1000000", ["a million", "the millionth"]),
         ("100", ["a hundred", "100%"]),
         ("0", ["oh", "zero", "0"]),
         ("", ["oh dear", "a double room and a triple", "north and west", ""]),
     ],
 )
 def test_numerals_and_words_give_the_same_digits(digits, texts):
-    assert [digits_in(normalize_transcript(text)) for text in texts] == [digits] * len(texts)
+    assert [digits_in(words_to_score(text)) for text in texts] == [digits] * len(texts)
 
 
 @pytest.mark.parametrize(
@@ -78,18 +85,139 @@ def test_characters_are_counted_without_spaces(reference, hypothesis, count):
     assert errors(reference, hypothesis, unit="char") == count
 
 
+METRICS = [{}, {"numbers": True}, {"unit": "char"}, {"normalize": "english"}]
+DIFFERENT = [
+    ["15", "1.5", "-15", "-1.5", "0.15", "1/5", "1:5", "150", "1.05"],
+    ["1,5", "15", "1,500", "1.501", "\N{MINUS SIGN}15", "1\N{SUPERSCRIPT FIVE}"],
+    ["$4.50", "$450", "€4.50", "£4.50", "¥4.50", "-$4.50", "$4.05", "4.50%", "$4"],
+    ["5 €", "$5", "5¢", "₹5", "$-5", "5°", "$5k", "$5m", "$0.05k"],
+    ["$0.50", "€0.50", "$50", "$0.05", "$.55"],
+    ["2½", "21/2", "212", "½", "12"],
+    ["0415", "415", "(412) 415", "(555) 415"],
+    ["1.5 million", "15 million", "1.5 billion", "1.5"],
+    ["10:30", "10.30", "10/30", "103"],
+    ["192.168.1.11", "192.168.11.1"],
+    ["minus five dollars", "$5", "five euros", "-5 €"],
+    ["one third", "13", "2/3", "one point three"],
+]
+
+
+@pytest.mark.parametrize("metric", METRICS, ids=str)
+@pytest.mark.parametrize("numbers", DIFFERENT, ids=lambda numbers: numbers[0])
+def test_two_different_numbers_are_never_the_same(numbers, metric):
+    pairs = permutations((f"it is {number} now" for number in numbers), 2)
+    assert [pair for pair in pairs if not errors(*pair, **metric)] == []
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("3rd", "3"),
+        ("the third", "the 3"),
+        ("the 1990s", "the 1990"),
+        ("nineteen nineties", "1990"),
+        ("5mg", "5kg"),
+        ("gate B36", "gate C36"),
+        ("5%", "5"),
+        ("$5", "five"),
+        ("10:30", "1030"),
+        ("1/2", "twelve"),
+        ("1:15", "eleven five"),
+    ],
+)
+def test_an_ending_or_a_unit_counts_among_words(pair):
+    assert errors(*pair) > 0
+    assert errors(*reversed(pair)) > 0
+
+
+SAME = [
+    ["-5", "minus five", "negative 5", "\N{MINUS SIGN}5", "\N{EN DASH}5"],
+    ["1.5", "one point five", "1,5", "one and a half", "1½", "1 1/2"],
+    ["0.5", "zero point five", ".5", "point five", "oh point five"],
+    ["$4.50", "four dollars and fifty cents", "four dollars fifty", "4.5 dollars", "4,50 $"],
+    ["$1.05", "a dollar and five cents", "one dollar five cents"],
+    ["$4", "four dollars", "$4.00"],
+    ["$0.99", "ninety nine cents", "99¢"],
+    ["-£20", "minus twenty pounds", "£-20"],
+    ["$1.5 million", "one point five million dollars", "$1,500,000", "$1.5M"],
+    ["1,234.5", "one thousand two hundred and thirty four point five", "1.234,5"],
+    ["25%", "twenty five percent", "25 %", "twenty-five per cent"],
+    ["10:30", "ten thirty"],
+    ["07:05", "seven oh five", "7:05"],
+    ["10:00", "ten o'clock"],
+    ["2/3", "two thirds", "⅔"],
+    ["May 21", "may twenty first", "May 21st"],
+    ["412.268.3000", "four one two two six eight three thousand", "(412)-268-3000"],
+    ["B36", "b thirty six", "B-36"],
+    ["5pm", "five pm", "5 PM"],
+    ["5%-10%", "five percent ten percent"],
+]
+
+
+@pytest.mark.parametrize("numbers", [False, True])
+@pytest.mark.parametrize("spellings", SAME, ids=lambda spellings: spellings[0])
+def test_a_written_number_matches_each_way_to_say_or_write_it(spellings, numbers):
+    written, *others = (f"It is {each} now." for each in spellings)
+    pairs = [pair for other in others for pair in ((written, other), (other, written))]
+    assert [pair for pair in pairs if errors(*pair, numbers=numbers)] == []
+
+
+@pytest.mark.parametrize(
+    ("reference", "hypothesis", "in_words", "in_digits"),
+    [
+        ("give 1.5 units", "give 15 units", 1, 1),
+        ("it is -5 outside", "it is 5 outside", 1, 1),
+        ("pay $4.50", "pay $450", 1, 1),
+        ("pay twenty five dollars", "pay €25", 1, 1),
+        ("pay twenty five dollars", "25", 2, 0),
+        ("a quarter of a dollar", "", 5, 0),
+    ],
+)
+def test_a_lost_symbol_is_one_error(reference, hypothesis, in_words, in_digits):
+    assert errors(reference, hypothesis) == in_words
+    assert errors(reference, hypothesis, numbers=True) == in_digits
+
+
+@pytest.mark.parametrize(
+    ("spoken", "written"),
+    [
+        ("okay mister smith turn on the t v", "OK, Mr. Smith, turn on the TV."),
+        ("um i do not like the colour", "I don\u2019t like the color [laughs]"),
+        ("the c e o of the u s a said o k", "The CEO of the U.S.A. said O.K."),
+        ("minus four dollars and fifty cents", "-$4.50"),
+        ("oh four one five at nine a m", "0415 at 9am"),
+        ("one and a half percent in nineteen sixty six", "1.5% in 1966"),
+        ("fifty cents", "$0.50"),
+    ],
+)
+def test_the_english_normalizer_unifies_spelling_titles_and_numbers(spoken, written):
+    assert errors(spoken, written, normalize="english") == 0
+
+
+def test_ordinary_sentences_are_normalized_just_as_whisper_does():
+    text = "Dr. Grey won't pay $1,200.50 (or so) for 25% of twenty-one kilometres, minus tax."
+    assert normalize_english(text) == tuple(EnglishTextNormalizer()(text).split())
+
+
+amounts = st.tuples(st.sampled_from(["", "$", "€"]), st.decimals(-9999, 9999, places=2))
+
+
+@given(amounts, amounts, st.sampled_from(METRICS))
+def test_amounts_match_only_if_their_values_are_equal(first, second, metric):
+    texts = [f"pay {'-' * (x < 0)}{unit}{abs(x):,} now" for unit, x in (first, second)]
+    assert first[1] == second[1] or errors(*texts, **metric) > 0
+
+
 WORDS = "oh o one 0 17 forty hundred thousand million and double first 3rd fifth room b2 ٤"
+WORDS += " a half thirds point minus dollars cents o'clock slash 1.5 -2 $3.50 4% 1/2 9:00 ½ ( )"
 sentences = st.lists(st.sampled_from(WORDS.split()), max_size=8).map(" ".join)
 
 
-@given(sentences, sentences, st.booleans(), st.sampled_from(["word", "char"]))
-def test_a_reference_is_the_same_for_every_hypothesis_and_matches_itself(
-    said, heard, numbers, unit
-):
+@settings(max_examples=300)
+@given(sentences, sentences, st.sampled_from([*METRICS, {"numbers": True, "unit": "char"}]))
+def test_a_reference_is_the_same_for_every_hypothesis_and_matches_itself(said, heard, metric):
     def references(text):
-        hypothesis = Hypothesis(normalize_transcript(text))
-        pairs = Metric(numbers, unit).align(normalize_transcript(said), hypothesis)
-        return [pair.reference for pair in pairs if pair.reference]
+        return [pair.reference for pair in align(said, text, **metric) if pair.reference]
 
     assert references(heard) == references("")
-    assert errors(said, said, numbers=numbers, unit=unit) == 0
+    assert errors(said, said, **metric) == 0

@@ -87,7 +87,7 @@ def test_clips_of_one_name_are_told_apart_by_their_folders(run_score):
     [
         CLIP_FILES[3],
         CLIP_FILES[7],
-        ("all.json", '{\n "a-0.wav": "Room 4.2"\n}'),
+        ("all.json", '{\n "a-0.wav": "Room 4-2"\n}'),
         ("h", "a-0 room 42"),
     ],
 )
@@ -126,10 +126,13 @@ def test_a_general_recognizer_is_not_punished_for_the_other_words(run_score):
     assert ([each["word_accuracy"] for each in records], err) == ([100, 80], "")
 
 
-@pytest.mark.parametrize("options", [(), ("--numbers",), ("--unit", "char")])
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [((), [7, 2, 0, 0]), (("--numbers",), [7, 1, 0, 0]), (("--unit", "char"), [20, 3, 3, 1])],
+)
 @pytest.mark.parametrize("output_format", ["json", "trn", "kaldi"])
 def test_eval_agrees_with_decode_and_then_score(
-    write_set, run_eval, run_score, options, output_format
+    write_set, run_eval, run_score, options, expected, output_format
 ):
     rows = [("forty two", "42"), ("forty", "four oh"), ("forty one", "forty two"), ("oh", "zero")]
     manifest = write_set("a", *((*row, None) for row in rows))
@@ -137,8 +140,7 @@ def test_eval_agrees_with_decode_and_then_score(
         main(["decode", manifest, "--model", "good", "--format", output_format, "--out", "h"]) == 0
     )
     [direct], [scored] = run_eval(manifest, *options)[1], run_score(manifest, "h", *options)[1]
-    assert counts(direct) == counts(scored)
-    assert 0 < direct["word_accuracy"] < 100 or options
+    assert counts(direct) == counts(scored) == expected
 
 
 def test_a_pause_that_ends_a_number_ends_it_for_score_too(write_set, run_eval, run_score):

@@ -1,5 +1,7 @@
 import base64
+import html
 import io
+import json
 import os
 import re
 import shutil
@@ -9,8 +11,8 @@ import numpy as np
 import pytest
 import soundfile
 
+import asr_oracle
 from asr_oracle.cli import main
-from asr_oracle.display import pages
 
 MARKUP = "\"'><img src=x onerror=document.title=1>"
 
@@ -50,7 +52,7 @@ def clips_of(page):
 def test_the_page_needs_no_other_file_and_holds_the_worst_clip_first(report):
     page = report.read_text()
     assert "<img" not in page
-    assert set(re.findall(r'(?:src|href)="(.{5})', page)) == {"data:"}
+    assert set(re.findall(r'(?:src|href)="(?!#)(.{5})', page)) == {"data:"}
     worst = soundfile.read(f"{MARKUP}-2.wav")[0]
     assert np.corrcoef(clips_of(page)[0], worst)[0, 1] > 0.999
 
@@ -64,12 +66,13 @@ def test_a_clip_has_the_noise_that_the_model_heard(write_set, run_eval):
 
 def test_number_words_that_were_scored_as_digits_are_shown_as_heard(write_set, run_eval):
     run_eval(write_set("a", ("forty", "4", None)), "--report", "r.html")
-    assert "heard as &quot;forty&quot;" in Path("r.html").read_text()
+    assert 'heard as "forty"' in html.unescape(Path("r.html").read_text())
 
 
 def test_a_long_clip_is_cut(write_set, run_eval):
     run_eval(write_set("a", ("one " * 62, "", None)), "--report", "r.html")
     assert [len(clip) for clip in clips_of(Path("r.html").read_text())] == [30 * 8000]
+    assert "its first 30 seconds" in Path("r.html").read_text()
 
 
 def test_a_browser_shows_the_page_and_plays_a_clip(report, browser):
@@ -94,17 +97,50 @@ def test_a_browser_shows_the_page_and_plays_a_clip(report, browser):
     WebDriverWait(browser, 30, 0.1).until(lambda _: player.get_property("currentTime") > 0)
 
 
-def test_text_is_escaped_wherever_it_is_put():
-    parts = pages.table([MARKUP], [[MARKUP]]), pages.image(b"", MARKUP), pages.heading(MARKUP)
-    page = pages.page(MARKUP, MARKUP, "caf\udce9", *parts)
-    assert page.count("&quot;&#x27;&gt;&lt;img") == 7
-    assert b"caf\\udce9" in page.encode()
+def test_on_a_phone_every_figure_is_in_view_and_a_link_leads_to_the_worst_clips(report, browser):
+    metrics = {"width": 390, "height": 844, "deviceScaleFactor": 1, "mobile": True}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+    browser.get(report.as_uri())
+    assert browser.execute_script("return document.documentElement.scrollWidth") == 390
+    cells = browser.execute_script(
+        "return [...document.querySelectorAll('#tables td')]"
+        ".map(cell => [cell.dataset.column, cell.getBoundingClientRect().right])"
+    )
+    assert {"WER", "word accuracy", "sentence accuracy", "p"} <= {name for name, _ in cells}
+    assert all(0 < right <= 390 for _, right in cells)
+
+    link = browser.find_element("link text", "Worst utterances")
+    assert link.rect["y"] < 844
+    link.click()
+    player = "return document.querySelector('audio').getBoundingClientRect().top"
+    assert 0 < browser.execute_script(player) < 400
+
+
+def test_a_list_that_is_cut_says_so(write_set, run_eval):
+    run_eval(write_set("a", *[("one", "two", None)] * 12), "--report", "r.html")
+    assert "12 of 12 wrong; the 10 worst are shown" in Path("r.html").read_text()
+
+
+@pytest.mark.parametrize(("text", "says_so"), [("two", True), ("one", False)])
+def test_writing_a_page_that_holds_recordings_says_so(write_set, run_eval, text, says_so):
+    status, _, err = run_eval(write_set("a", ("one", text, None)), "--report", "r.html")
+    assert (status, "r.html holds 1 recording" in err) == (0, says_so)
+
+
+def test_markup_and_bytes_that_are_no_text_are_shown_as_they_are(tmp_path):
+    row = {"id": MARKUP + "\udce9", "speaker": MARKUP, "intent": MARKUP, "slots": {MARKUP: MARKUP}}
+    (tmp_path / "ref").write_text(json.dumps(row))
+    (tmp_path / "hyp").write_text(json.dumps(row | {"intent": "other"}))
+    asr_oracle.score(tmp_path / "ref", tmp_path / "hyp").write_report(tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text()
+    assert "<img" not in page
+    assert f"{MARKUP}\\udce9" in html.unescape(page)
 
 
 @pytest.mark.parametrize(
     ("speakers", "other", "answer"),
     [
-        (8, "1", "good is best on ref. It has 0.00% word error against 50.00% for other: 100% "),
+        (8, "1", "good is best on ref. It has 0.00% WER against 50.00% for other: 100% "),
         (2, "1", "good leads on ref, but that may be chance."),
         (8, "1 2", "other and good tie on ref."),
     ],

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import asr_oracle
 from asr_oracle.cli import main
 
 REFERENCE = "ann_1 four oh two\nann_2 seven\nbob_1\nbob_2 one one\n"
@@ -146,3 +147,22 @@ def test_any_two_files_give_a_score_or_an_error(tmp_path_factory, reference, hyp
     for path, text in zip(paths, (reference, hypothesis), strict=True):
         path.write_text(text)
     assert main(["score", *map(str, paths)]) in (0, 1)
+
+
+@pytest.mark.parametrize("options", [(), ("--numbers",), ("--normalize", "english")])
+def test_signs_points_and_currency_count(score, options):
+    reference = "u1 give 1.5 units\nu2 it is -5 outside\nu3 pay $4.50\n"
+    files = {"ref": reference, "hyp": "u1 give 15 units\nu2 it is 5 outside\nu3 pay $450\n"}
+    assert score(files, *options)[1][0]["sentence_accuracy"] == 0
+
+
+def test_english_is_normalized_on_request(score):
+    files = {
+        "ref": "u okay mister smith turn on the t v",
+        "hyp": "u OK, Mr. Smith, turn on the TV.",
+    }
+    assert score(files)[1][0]["wer"] == 50
+    assert score(files, "--normalize", "english")[1][0]["wer"] == 0
+    assert asr_oracle.score("ref", "hyp", normalize="english").measurements[0].wer == 0
+    with pytest.raises(asr_oracle.UsageError, match="normalizer"):
+        asr_oracle.score("ref", "hyp", normalize="german")

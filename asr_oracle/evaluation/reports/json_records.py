@@ -26,6 +26,7 @@ def records(experiment: Experiment) -> Iterator[dict[str, Any]]:
 def _accuracy(condition: Condition, run: Run) -> dict[str, Any]:
     return {
         **run.total.as_dict(),
+        "wer": run.total.word_error if run.total.reference_words else None,
         **_commands(run),
         "utterances": len(run.results),
         "word_accuracy_interval": run.word_interval,

@@ -1,10 +1,11 @@
 """An evaluation as tables, for the terminal and the report alike."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 
-from asr_oracle.evaluation.results import SLOT_FATES, Condition, Run
+from asr_oracle.evaluation.metric import Metric
+from asr_oracle.evaluation.results import SLOT_FATES, Condition, Experiment, Run
 from asr_oracle.evaluation.wer import Score
 
 NOTHING = "(none)"
@@ -18,13 +19,26 @@ class Table:
     labels: int = 1  # how many columns, from the left, hold text and not figures
 
 
-def accuracy_table(conditions: Sequence[Condition], noun: str) -> Table:
-    header = ["set", "model", "utts", f"{noun}s", "sub", "del", "ins", f"{noun} accuracy"]
+def main_tables(experiment: Experiment, most_mistakes: int) -> list[Table]:
+    """The figures of every set. Those that do not apply have no rows."""
+    every, overall = experiment.with_pooled, list(experiment.overall.values())
+    tables = [spotting_table(every)] if experiment.metric.phrases else []
+    tables += [command_table(every), accuracy_table(every, experiment.metric)]
+    tables += [comparison_table(every), *(cost_table(each.runs) for each in overall[:1])]
+    for each in overall:
+        tables += [slot_table(each), mistake_table(each, most_mistakes)]
+    return tables
+
+
+def accuracy_table(conditions: Sequence[Condition], metric: Metric) -> Table:
+    header = ["set", "model", "utts", f"{metric.noun}s", "sub", "del", "ins"]
+    header += [metric.error_name.removesuffix(" rate"), f"{metric.noun} accuracy"]
     rows = [
         [
             condition.title,
             run.system.label,
             *map(str, _counts(run.total)),
+            f"{run.total.word_error:.2f}" if run.total.reference_words else "-",
             _with_interval(run.total.word_accuracy, run.word_interval),
             _with_interval(run.total.sentence_accuracy, run.sentence_interval),
         ]
@@ -70,7 +84,7 @@ def spotting_table(conditions: Sequence[Condition]) -> Table:
         for spotting in [run.spotting]
     ]
     header = ["set", "model", "phrases", "misses", "per cent", "hours", "false alarms", "an hour"]
-    return Table("Misses and false alarms", header, rows, labels=2)
+    return Table("Keyword spotting: misses and false alarms", header, rows, labels=2)
 
 
 def slot_table(condition: Condition) -> Table:
@@ -95,7 +109,8 @@ def mistake_table(condition: Condition, most: int) -> Table:
         for each, _ in together.most_common(most)
     ]
     header = ["field", "labelled", "heard", *(run.system.label for run in condition.runs)]
-    return Table(f"Most frequent mistakes in commands ({condition.title})", header, rows, labels=3)
+    title = f"Most frequent mistakes in commands{_share(rows, together)} ({condition.title})"
+    return Table(title, header, rows, labels=3)
 
 
 def comparison_table(conditions: Sequence[Condition]) -> Table:
@@ -172,7 +187,12 @@ def confusion_table(condition: Condition, most: int) -> Table:
         for pair in sorted(counts, key=lambda pair: -sum(counts[pair]))[:most]
     ]
     header = ["said", "heard", *(run.system.label for run in condition.runs)]
-    return Table(f"Most frequent confusions ({condition.title})", header, rows, labels=2)
+    title = f"Most frequent confusions{_share(rows, counts)} ({condition.title})"
+    return Table(title, header, rows, labels=2)
+
+
+def _share(shown: Sized, every: Sized) -> str:
+    return f", {len(shown)} of {len(every):,}" * (len(shown) < len(every))
 
 
 def _counts(score: Score) -> tuple[int, ...]:

@@ -10,14 +10,15 @@ from asr_oracle.audio.folders import AUDIO_SUFFIXES
 from asr_oracle.corpus import read_utterances
 from asr_oracle.corpus.cells import CellReader
 from asr_oracle.corpus.json_lines import parse_slots
-from asr_oracle.corpus.normalization import normalize_transcript, spells_letters
+from asr_oracle.corpus.normalization import spells_letters
 from asr_oracle.corpus.rows import Reject, Row
 from asr_oracle.corpus.sources import locate_audio
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.corpus.utterance_ids import ids_from_paths, plain_id
 from asr_oracle.errors import AsrOracleError
-from asr_oracle.evaluation.metric import Hypothesis
+from asr_oracle.evaluation.metric import Hypothesis, words_to_score
 from asr_oracle.evaluation.results import NO_AUDIO, System
+from asr_oracle.evaluation.scorer import as_references
 from asr_oracle.evaluation.transcripts.formats import (
     DecodedRow,
     is_audio_folder,
@@ -55,7 +56,7 @@ def read_references(source: Path, on_error: Reject) -> tuple[list[Utterance], li
     references = [each for each in entries if firsts.setdefault(each.id, each) is each]
     if not references:
         raise AsrOracleError(f"{listing}: holds no transcripts")
-    return references, repeated
+    return as_references(references), repeated
 
 
 def read_outputs(
@@ -94,9 +95,10 @@ def _hypotheses(
         for row in rows:
             row.text = row.text and ""
     for row, entry in _entries(path, rows, reject):
-        words = normalize_transcript(texts[id(row)], letters_are_words=has_letters)
+        text = texts[id(row)]
+        words = words_to_score(text, has_letters)
         digits = row.digits if isinstance(row, DecodedRow) else None
-        yield entry, Hypothesis(words, digits, entry.intent, entry.slots or {})
+        yield entry, Hypothesis(text, words, digits, entry.intent, entry.slots or {})
 
 
 def _entries(listing: Path, rows: list[Row], reject: Reject) -> list[tuple[Row, Utterance]]:
@@ -116,9 +118,8 @@ def _entries(listing: Path, rows: list[Row], reject: Reject) -> list[tuple[Row, 
             reject(error)
         else:
             speaker = cells.speaker(row)
-            entries.append(
-                Utterance(row.id or "", audio, words, speaker, *span, row.origin, channel, *command)
-            )
+            known = row.id or "", audio, words, speaker, *span, row.origin, channel, *command
+            entries.append(Utterance(*known, text=row.text))
             kept.append(row)
     names = ids_from_paths([each.audio for each in entries], [each.start for each in entries])
     named = (replace(x, id=x.id or name) for x, name in zip(entries, names, strict=True))

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from PIL import Image
 
-from asr_oracle.display.pages import heading, image, page, paragraph, table
+from asr_oracle.display.pages import render_page
 from asr_oracle.files.atomic import write_atomically
 from asr_oracle.recipes.engine import Config, Run
 from asr_oracle.recipes.figures import markdown_table
@@ -64,18 +64,13 @@ def run(run: Run) -> None:
 
     verdict = _verdict(comparisons[-1])
     write_atomically(run.path("table.md"), f"{markdown_table(_HEADER, rows)}\n\n{verdict}\n")
-    report = page(
-        "Bestnets on clean and noisy characters",
-        paragraph(verdict),
-        heading("The paper's five comparisons"),
-        table(_HEADER, rows, labels=3),
-        paragraph(
-            "McNemar's exact test, on the test set. The last two columns are Table 1 of Menke and "
-            "Martinez, “Domain Expert Approximation Through Oracle Learning”, whose data is not "
-            "public. Ours is rendered, so only the pattern can be compared."
-        ),
-        *_characters(run.config["data"], list(domains.values())),
-        *_networks(models, by_size),
+    report = render_page(
+        "recipes/studies/characters/bestnets.html",
+        verdict=verdict,
+        header=_HEADER,
+        comparisons=rows,
+        **_characters(run.config["data"], list(domains.values())),
+        **_networks(models, by_size),
     )
     write_atomically(run.path("report.html"), report)
     run.write_results(models, comparisons, bestnets_over_mixed_by_size=by_size)
@@ -89,7 +84,7 @@ def _verdict(test: Figures) -> str:
     return f"Bestnets {outcome} the mixed network on mixed data: {figures}."
 
 
-def _characters(data: Config, domains: Sequence[Domain]) -> list[object]:
+def _characters(data: Config, domains: Sequence[Domain]) -> dict[str, object]:
     tiles = np.stack(
         [255 - each.test.pixels[:_SAMPLES].reshape(-1, SIDE, SIDE) for each in domains]
     )
@@ -104,12 +99,10 @@ def _characters(data: Config, domains: Sequence[Domain]) -> list[object]:
         f"{data['test']:,} for testing. Each has a noisy copy, in which every pixel gained the "
         f"cube of a Gaussian number with deviation {data['noise']:g}, where full ink is 1."
     )
-    sheet = image(png.getvalue(), caption)
-    return [heading("The characters"), sheet, paragraph(caption), paragraph(method)]
+    return {"sheet": png.getvalue(), "caption": caption, "method": method}
 
 
-def _networks(models: Mapping[str, Figures], by_size: Sequence[Figures]) -> list[object]:
-    header, *accuracies = scores.accuracy_rows(models)
+def _networks(models: Mapping[str, Figures], by_size: Sequence[Figures]) -> dict[str, object]:
     leads = [(row["hidden"], *lead_cells(row)) for row in by_size]
     chosen = ("learning_rate", "weight_decay", "best_epoch", "validation_accuracy")
     trials = [
@@ -117,15 +110,5 @@ def _networks(models: Mapping[str, Figures], by_size: Sequence[Figures]) -> list
         for name, model in models.items()
         for trial in model["trials"]
     ]
-    return [
-        heading("Test accuracy"),
-        table(header, accuracies),
-        heading("Bestnets against the mixed network at each size"),
-        table(("hidden nodes", "lead in points (95% interval)", "p"), leads, labels=0),
-        heading("Every trial"),
-        paragraph(
-            "Validation chose each network's size and epoch, and for bestnets and the mixed "
-            "network alike the learning rate and weight decay. Each one's first row was kept."
-        ),
-        table(("network", "hidden nodes", *(key.replace("_", " ") for key in chosen)), trials),
-    ]
+    header = ("network", "hidden nodes", *(key.replace("_", " ") for key in chosen))
+    return {"accuracies": scores.accuracy_rows(models), "leads": leads, "trials": [header, *trials]}
