@@ -26,6 +26,8 @@ def what_it_hears(c_model: CModel, listening: Listening) -> str:
         heard = f"numbers{_conditions(listening)}"
     else:
         heard = f"these words: {_listed(c_model.words)}"
+    if grammar and grammar.source.wake:
+        heard += f', after "{grammar.source.wake[0]}"'
     return f"It hears only {heard}. Other speech is ignored."
 
 
@@ -34,7 +36,8 @@ def things_to_say(c_model: CModel, listening: Listening) -> list[str]:
     if listening.expected.keys() - ({"length"} if c_model.hears_digits else set()):
         return []
     if listening.grammar:
-        return _sentences(listening.grammar)
+        wake = listening.grammar.source.wake[:1]
+        return [", ".join((*wake, each)) for each in _sentences(listening.grammar)]
     if not c_model.hears_digits:
         return list(c_model.words[:_MOST_EXAMPLES])
     least, most = _lengths(listening) or (5, 5)

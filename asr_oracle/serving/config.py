@@ -30,6 +30,9 @@ _KINDS: dict[str, tuple[tuple[type, ...], str]] = {
     "lexicon": ((str,), "the lexicon's text"),
     "phrases": ((list,), "a list of phrases"),
     "phrase_list": ((list,), "a list of phrases"),
+    "lists": ((dict,), "an object, with a list of phrases for each rule"),
+    "wake": ((str, list), "a phrase, or a list of them"),
+    "wake_timeout": (_NUMBER, "a number of seconds"),
     "choices": ((list,), "a list of numbers, each in quotes"),
     "length": ((int, str, list), 'a count, or a range such as "3-6"'),
     "pattern": ((str,), "a regular expression"),
@@ -39,6 +42,7 @@ _KINDS: dict[str, tuple[tuple[type, ...], str]] = {
 _CASTS: dict[str, Any] = {"sample_rate": float, "words": bool, "max_alternatives": int}
 _EXPECTATIONS = ("length", "pattern", "choices", "check")
 _QUESTION = {"grammar", "phrases", "phrase_list", *_EXPECTATIONS}
+_FOR_THE_GRAMMAR = ("lists", "wake", "wake_timeout")
 _TUNING = ("pause", "sensitivity", "min_confidence")
 _AS_THEY_ARE = ("raw_codec", "words", "max_alternatives", "no_input_timeout")
 _UNKNOWN_WORD = "[unk]"
@@ -58,9 +62,13 @@ class Question:
     min_confidence: float = 0.0
     phrase_list: tuple[str, ...] = ()
     lexicon: str = ""
+    lists: tuple[tuple[str, tuple[str, ...]], ...] | None = None
+    wake: str | tuple[str, ...] | None = None
+    wake_timeout: float | None = None
 
     def prepared_by(self, recognizer: Recognizer) -> Prepared:
         options = vars(self) | {"grammar": self._source(recognizer)}
+        options["lists"] = dict(self.lists) if self.lists else None
         del options["phrase_list"], options["lexicon"]
         return recognizer.prepare(events=True, **options)
 
@@ -109,6 +117,7 @@ class Config:
         values = {name: _checked(name, x) for name, x in given.items() if name in _KINDS}
         kept = {name: getattr(self.question, name) for name in (*_TUNING, "lexicon")}
         kept |= {name: values[name] for name in _TUNING if values.get(name) is not None}
+        kept |= {name: values[name] for name in _FOR_THE_GRAMMAR if name in values}
         if "lexicon" in values:
             kept["lexicon"] = values["lexicon"] or ""
         settings = {name: values[name] for name in _AS_THEY_ARE if name in values}
@@ -127,13 +136,16 @@ def _checked(name: str, value: Any) -> Any:
         with suppress(TypeError, ValueError, OverflowError):
             value = _CASTS[name](value)
     kinds, description = _KINDS[name]
+    lists = value.values() if type(value) is dict else [value] * (type(value) is list)
     item_kind = int if name == "length" else str
     if not (
         type(value) in kinds
-        and (type(value) is not list or all(type(item) is item_kind for item in value))
+        and all(type(each) is list and set(map(type, each)) <= {item_kind} for each in lists)
         and (type(value) not in _NUMBER or abs(value) <= sys.float_info.max)
     ):
         raise UsageError(f'"{name}" in a config is {description}')
+    if type(value) is dict:
+        return tuple((rule, tuple(phrases)) for rule, phrases in value.items())
     return tuple(value) if type(value) is list else value
 
 

@@ -237,6 +237,17 @@ def test_the_servers_grammar_serves_any_client_and_takes_its_lexicon(start_serve
     assert [reply["intent"] for reply in line.results(speech)] == [TEXT]
 
 
+def test_a_client_fills_the_lists_of_the_grammar_that_it_has(server, dial, speech):
+    line = dial(server.url)
+    grammar = "#JSGF V1.0; grammar g; public <call> = zero four <who> {who};"
+    line.configure(grammar=grammar, lists={"who": ["one five five nine two", "mother"]})
+    assert [x["slots"] for x in line.results(speech)] == [{"who": "one five five nine two"}]
+    line.configure(lists={"who": ["mother"]})
+    assert line.results(speech) == []
+    line.configure(lists={"who": "/a/file.txt"})
+    assert "a list of phrases for each rule" in line.reply()["error"]
+
+
 def test_the_dial_plan_of_the_docs_gives_each_question_its_own_answer(server, dial, speech):
     """The first caller is still speaking when Asterisk's timer ends the question."""
     page = (Path(__file__).parents[2] / "docs" / "conversation.md").read_text("utf-8")
@@ -258,7 +269,7 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.just("a"), inner),
     max_leaves=3,
 )
-KEYS = "sample_rate length choices phrases phrase_list grammar lexicon pause max_alternatives model"
+KEYS = "sample_rate length choices phrase_list grammar lexicon lists wake pause max_alternatives"
 
 
 @settings(max_examples=30)
