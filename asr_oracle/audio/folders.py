@@ -20,21 +20,28 @@ _PERHAPS_AUDIO = rf"(?i)\.(raw|pcm|snd|vox|g711|l16|[su][bw]|[suf]\d+(le)?|wav.g
 
 def find_audio(folder: str | Path, *, raw: bool = False) -> list[Path]:
     """Every file that is named like audio or starts like it, and is not hidden, by path."""
-    suffixes = AUDIO_SUFFIXES | RAW_SUFFIXES if raw else AUDIO_SUFFIXES
+    return [Path(each) for each in audio_paths(folder, raw)]
+
+
+def audio_paths(folder: str | Path, raw: bool) -> list[str]:
+    """The same as strings. To make and sort Paths takes a third as long as to decode a clip."""
+    suffixes = tuple(AUDIO_SUFFIXES | RAW_SUFFIXES if raw else AUDIO_SUFFIXES)
     found, visited = [], set()
-    for parent, folders, names in os.walk(folder, onerror=_report, followlinks=True):
+    for parent, folders, names in os.walk(Path(folder), onerror=_report, followlinks=True):
         if (real := os.path.realpath(parent)) in visited:  # a link may lead back
             folders.clear()
             continue
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for path in (Path(parent, name) for name in sorted(names) if not name.startswith("._")):
-            is_audio = path.suffix.lower() in suffixes or starts_like_audio(path)
-            if is_audio and not path.name.startswith("."):
+        prefix = "" if Path(parent) == Path() else os.path.join(Path(parent), "")  # noqa: PTH118
+        for name in sorted(name for name in names if not name.startswith("._")):
+            path = prefix + name
+            is_audio = name.lower().endswith(suffixes) or starts_like_audio(Path(path))
+            if is_audio and not name.startswith("."):
                 found.append(path)
-            elif is_audio or re.search(_PERHAPS_AUDIO, path.name):
+            elif is_audio or re.search(_PERHAPS_AUDIO, name):
                 warn(f"{path}: left out; if it is audio, give its name, or --raw-rate if it is raw")
-    return sorted(found)
+    return sorted(found, key=lambda path: os.path.normcase(path).split(os.sep))  # noqa: PTH206
 
 
 def starts_like_audio(path: Path) -> bool:

@@ -6,6 +6,7 @@ import struct
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from io import FileIO
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -19,6 +20,9 @@ from asr_oracle.errors import AsrOracleError
 
 _MOST_CHUNKS, _MOST_HEADER_BYTES = 1000, 1 << 28
 _BYTE_CODECS = {(1, 8): "u8", (6, 8): "alaw", (7, 8): "ulaw"}  # by a WAV's format tag and bits
+_MOST_CLIP_BYTES = 1 << 19
+_PLAIN_HEADER = struct.Struct("<4s4x16sI4x8sI")  # all but the sizes and the rate is as in _PLAIN
+_PLAIN = b"RIFF", b"WAVEfmt \x10\0\0\0\1\0\1\0", b"\2\0\x10\0data"
 # A killed recorder leaves too small a size. Past it is sound, unless it is a chunk, tag or file.
 MORE_SAMPLES = re.compile(rb"(?s)(?!\0?([\w ]{4}...\0|ID3|TAG|RIFF)).{12}")
 
@@ -88,6 +92,23 @@ def peek_wav(name: str, source: Lookahead) -> tuple[Layout, int]:
     # Programs that write to a pipe leave about the largest signed or unsigned size.
     size = None if any(0 <= 2**n - size < 1 << 16 for n in (31, 32, 63, 64)) else size
     return Layout(codec, rate, channels, size, order), length
+
+
+def read_plain_clip(path: str) -> tuple[np.ndarray, int] | None:
+    """The samples and the rate of a short, whole, mono WAV of 16 bits, and None of anything else.
+
+    To open a Recording takes as long as to decode such a clip, which most corpora consist of.
+    """
+    with suppress(OSError, ValueError, struct.error, AsrOracleError):
+        size = os.stat(path).st_size  # noqa: PTH116 (a pipe's is 0, so it is left unread)
+        if path.endswith((".wav", ".WAV")) and _PLAIN_HEADER.size < size <= _MOST_CLIP_BYTES:
+            with FileIO(path) as file:
+                data = file.read(size)
+            riff, form, rate, rest, count = _PLAIN_HEADER.unpack_from(data)
+            if (riff, form, rest) == _PLAIN and _PLAIN_HEADER.size + count == len(data):
+                check_layout(path, rate, 1)
+                return np.frombuffer(data, "<i2", offset=_PLAIN_HEADER.size), rate
+    return None
 
 
 class PcmRecording(Recording):

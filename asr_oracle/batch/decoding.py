@@ -9,11 +9,12 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import chain
 from math import inf
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from asr_oracle.audio import Channel, Recording, choose_channel, open_audio, signals_of
+from asr_oracle.audio.pcm_reader import read_plain_clip
 from asr_oracle.batch.inputs import Input
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning
 from asr_oracle.features import SAMPLE_RATE
@@ -32,8 +33,7 @@ _MOST_JOBS_ON_WINDOWS = 61  # ProcessPoolExecutor refuses more
 OnOpen = Callable[[Recording], object]
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(NamedTuple):
     input: Input
     transcript: Transcript | None = None  # its times count from `input.start`
     error: str | None = None
@@ -73,7 +73,10 @@ class Decoder:
         """With several `jobs`, a long recording is shared among so many processes."""
         if item.error:
             return Result(item, error=item.error)
-        self.recognizer  # noqa: B018 (its errors are not the input's)
+        recognizer = self.recognizer  # whose errors are not the input's
+        picks = item.start or item.end is not None or item.channel or self.channel or self.track
+        if not (picks or on_open) and (clip := read_plain_clip(item.audio)):
+            return Result(item, recognizer.transcribe(*clip, **self.options))
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", AsrOracleWarning)
             try:
@@ -146,7 +149,8 @@ def _handfuls(inputs: Sequence[Input], most: int) -> Iterator[list[Input]]:
 
 
 def _decode_handful(decoder: Decoder, handful: list[Input], on_open: OnOpen) -> list[Result]:
-    return [decoder.decode(each, on_open) for each in handful]
+    *short, last = handful  # only the last can be long enough to need stopping
+    return [*map(decoder.decode, short), decoder.decode(last, on_open)]
 
 
 def _decode_segment(decoder: Decoder, samples: np.ndarray, on_open: OnOpen) -> Transcript:

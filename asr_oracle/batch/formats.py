@@ -18,6 +18,7 @@ from asr_oracle.recognizer import Recognizer
 from asr_oracle.transcript import Alternative, Match, Number, Transcript, Word
 
 SUBTITLES = ("srt", "vtt")
+WITH_IDS = ("json", "trn", "kaldi", "ctm")
 _NUMBER_KEYS = ("digits", "start", "end", "confidence", "channel")
 # Characters that JSON allows in a string, but that are not UTF-8, or end or reorder a line.
 _UNSAFE_IN_JSON = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

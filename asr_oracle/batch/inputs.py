@@ -2,22 +2,24 @@
 
 import os
 import re
-from dataclasses import dataclass, replace
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from asr_oracle.audio import STANDARD_INPUT, find_audio
-from asr_oracle.audio.folders import starts_like_audio
-from asr_oracle.corpus.utterance import Utterance
-from asr_oracle.corpus.utterance_ids import ids_from_paths
+from asr_oracle.audio import STANDARD_INPUT
+from asr_oracle.audio.folders import AUDIO_SUFFIXES, audio_paths, starts_like_audio
 from asr_oracle.errors import AsrOracleError, UsageError, warn
 from asr_oracle.files.outputs import is_device, mark_input, real_path
 
+if TYPE_CHECKING:
+    from asr_oracle.corpus.utterance import Utterance
+
 _START_CHARACTERS = 1 << 16
+_AUDIO = tuple(AUDIO_SUFFIXES)
 _KALDI_FILES = ("wav.scp", "text", "segments", "utt2spk", "spk2utt")
 
 
-@dataclass(frozen=True, slots=True)
-class Input:
+class Input(NamedTuple):
     audio: str  # as the user wrote it
     id: str = ""
     start: float = 0.0
@@ -45,14 +47,26 @@ def list_inputs(sources: list[str], raw: bool = False) -> list[Input]:
             inputs += _inputs_of(source, raw)
         except AsrOracleError as error:
             inputs.append(Input(source, error=str(error)))
+    return inputs
+
+
+def protect(inputs: list[Input]) -> None:
+    """Keep an output from replacing any of them."""
     for each in inputs:
         mark_input(0 if each.audio == STANDARD_INPUT else each.audio)
+
+
+def with_ids(inputs: list[Input]) -> list[Input]:
+    """Those that no manifest has named are named after their files."""
+    from asr_oracle.corpus.utterance_ids import ids_from_paths
+
+    inputs = list(inputs)
     bare = [at for at, each in enumerate(inputs) if not each.id and not each.error]
     paths = [
         Path("stdin" if inputs[at].audio == STANDARD_INPUT else inputs[at].audio) for at in bare
     ]
     for at, name in zip(bare, ids_from_paths(paths), strict=True):
-        inputs[at] = replace(inputs[at], id=name)
+        inputs[at] = inputs[at]._replace(id=name)
     return inputs
 
 
@@ -62,9 +76,7 @@ def _inputs_of(source: str, raw: bool) -> list[Input]:
     path = Path(source)
     if source == STANDARD_INPUT or not os.path.exists(source) or starts_like_audio(path):
         return [Input(source)]
-    from asr_oracle.corpus import is_manifest
-
-    if is_manifest(path):
+    if _may_be_a_manifest(path):
         try:
             return _rows_of(source)
         except AsrOracleError as error:
@@ -74,10 +86,20 @@ def _inputs_of(source: str, raw: bool) -> list[Input]:
             warn(f"{error}; decoding the folder without it")
     if not path.is_dir():
         return [Input(source)]
-    files = find_audio(path, raw=raw)
+    files = audio_paths(path, raw)
     if not files:
         raise AsrOracleError(f"{source}: holds no audio files")
-    return [Input(str(file)) for file in files]
+    return list(map(Input, files))
+
+
+def _may_be_a_manifest(path: Path) -> bool:
+    if path.is_dir():  # the readers take longer to import than a hundred clips to decode
+        with suppress(OSError):
+            if all(name.lower().endswith(_AUDIO) for name in os.listdir(path)):  # noqa: PTH208
+                return False
+    from asr_oracle.corpus import is_manifest
+
+    return is_manifest(path)
 
 
 def _rows_of(manifest: str) -> list[Input]:
@@ -91,7 +113,7 @@ def _rows_of(manifest: str) -> list[Input]:
     ]
 
 
-def _input_of(row: Utterance) -> Input:
+def _input_of(row: "Utterance") -> Input:
     place = row.start, row.end, row.channel
     coding = row.raw_codec, row.raw_rate
     return Input(str(row.audio), row.id, *place, row.origin, None, *coding)

@@ -11,8 +11,21 @@ import click
 
 from asr_oracle.audio import Channel, Recording
 from asr_oracle.batch.decoding import Decoder, Result, decode_all
-from asr_oracle.batch.formats import FORMATS, SUBTITLES, Style, format_results, what_is_heard
-from asr_oracle.batch.inputs import Input, list_inputs, refuse_to_replace_transcripts
+from asr_oracle.batch.formats import (
+    FORMATS,
+    SUBTITLES,
+    WITH_IDS,
+    Style,
+    format_results,
+    what_is_heard,
+)
+from asr_oracle.batch.inputs import (
+    Input,
+    list_inputs,
+    protect,
+    refuse_to_replace_transcripts,
+    with_ids,
+)
 from asr_oracle.cli import options
 from asr_oracle.cli.messages import note, note_no_number, report_error, report_warning
 from asr_oracle.display.progress import progress
@@ -108,6 +121,9 @@ def command(
     settings |= grammar | expect | ({"dictation": True} if dictation else {})
     decoder = Decoder(model, settings, channel, raw_rate, raw_codec, track)
     inputs = list_inputs(list(sources), raw=bool(raw_rate or raw_codec))
+    inputs = with_ids(inputs) if output_format in WITH_IDS else inputs
+    if out or plot:
+        protect(inputs)
     if output_format in SUBTITLES and len({each.audio for each in inputs}) > 1:
         raise UsageError(f"--format {output_format} is for one recording; decode each on its own")
     click.get_current_context().with_resource(claim(out))

@@ -11,6 +11,7 @@ import soundfile
 from matplotlib.image import imread
 
 from asr_oracle.audio import resample
+from asr_oracle.audio.pcm_reader import read_plain_clip
 from asr_oracle.batch import decoding
 from asr_oracle.display.plot import word_posteriors
 from asr_oracle.model.file import read_model
@@ -275,3 +276,14 @@ def test_a_closed_pipe_and_ctrl_c_end_quietly(start, record, jobs):
     interrupted.stdout.readline()
     os.killpg(interrupted.pid, signal.SIGINT)
     assert (interrupted.communicate()[1], interrupted.wait()) == (b"", 130)
+
+
+@pytest.mark.parametrize("rate", [8000, 16000, 44100])
+@pytest.mark.parametrize("cut", [0, 1, 2000])
+def test_a_clip_in_a_batch_gives_what_it_gives_alone(run, tmp_path, example, rate, cut):
+    soundfile.write(path := tmp_path / "a.wav", resample(example.samples, 8000, rate), rate)
+    path.write_bytes(path.read_bytes()[: -cut or None])
+    assert (read_plain_clip(str(path)) is None) == bool(cut)
+    alone = run("decode", path, "--model", "default", "--format", "json")
+    batch = run("decode", path, path, "--model", "default", "--format", "json")
+    assert (batch.out, batch.err) == (2 * alone.out, 2 * alone.err)
