@@ -18,7 +18,7 @@ from typing import Any
 
 import click
 import numpy as np
-from reporting import print_table, processor_name, read_test_sets
+from reporting import print_table, processor_name, read_digit_sets, section_of
 
 from asr_oracle import Transcript, export, load_model
 from asr_oracle.acoustic.quantization import quantize
@@ -36,6 +36,7 @@ HERE = Path(__file__).resolve().parent
 EXAMPLE = HERE.parent / "examples" / "cortex_m4"
 RATE = 16000
 BOARD_SECONDS = 60
+TASKS = ("numbers", "grammar")
 
 
 def hear(model: Model, clips: list[np.ndarray]) -> list[str]:
@@ -147,21 +148,30 @@ def print_rounding(models: Iterable[str], utterances: list[Utterance]) -> None:
 @click.argument("speech", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("grammar", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--model", "models", multiple=True, default=["default", "english"], show_default=True)
+@click.option("--task", "tasks", multiple=True, type=click.Choice(TASKS), default=TASKS)
+@click.option("--results", type=Path, help="Put the table in this page.")
 @click.option("--rounding", multiple=True, metavar="MODEL", help="Compare it in floats and int8.")
 @click.option("--every", default=1, metavar="N", help="Take only every Nth clip.")
 def main(
-    speech: Path, grammar: Path, models: tuple[str, ...], rounding: tuple[str, ...], every: int
+    speech: Path,
+    grammar: Path,
+    models: tuple[str, ...],
+    tasks: tuple[str, ...],
+    results: Path | None,
+    rounding: tuple[str, ...],
+    every: int,
 ) -> None:
-    strings = [each for corpus in read_test_sets(speech).values() for each in corpus][::every]
+    strings = read_digit_sets(speech)[::every]
     orders = read_utterances(speech / "sets" / "orders-test.jsonl")[::every]
-    tasks = {"numbers": (None, pcm_clips(strings)), grammar.stem: (grammar, pcm_clips(orders))}
+    inputs = {"numbers": (None, pcm_clips(strings)), "grammar": (grammar, pcm_clips(orders))}
     columns = {}
     for model, task in product(models, tasks):
         with tempfile.TemporaryDirectory() as name:
-            columns[f"`{Path(model).stem}`, {task}"] = figures_of(model, *tasks[task], Path(name))
+            columns[f"`{Path(model).stem}`, {task}"] = figures_of(model, *inputs[task], Path(name))
     first, *others = columns.values()
     rows = [[label, first[label], *(each[label] for each in others)] for label in first]
-    print_table(f"The exported forms, on {processor_name()}", ["", *columns], rows)
+    with section_of(results, "exported.py"):
+        print_table(f"The exported forms, on {processor_name()}", ["", *columns], rows)
     if rounding:
         print_rounding(rounding, strings)
 

@@ -57,10 +57,7 @@ def main() -> None:
             said = write(audio, hours)
             decode = ["decode", audio, *options, "--format", "json", "--out", out]
             cost = measure([*ASR_ORACLE, *decode])
-            # Only the digits are kept, so that this process stays smaller than the one it measures.
-            heard = json.loads(
-                out.read_text(), object_hook=lambda d: d.get("numbers", d.get("digits"))
-            )
+            heard = [each["digits"] for each in json.loads(out.read_text())["numbers"]]
         print(
             f"| {hours:g} | {heard.count(EXAMPLE_DIGITS):,} of {said:,} | {cost.seconds:.1f} "
             f"| {cost.cpu_seconds:.1f} | {cost.megabytes:.0f} |",

@@ -1,5 +1,6 @@
 """Run a command, and measure its time and peak memory."""
 
+import json
 import os
 import subprocess
 import sys
@@ -19,13 +20,15 @@ class Cost:
 
 
 def measure(command: Sequence[object]) -> Cost:
-    """A child's peak starts at its parent's size, so call this from a small process."""
+    """A child's peak starts at its parent's size, so a small process in between is its parent."""
+    printed = subprocess.check_output([sys.executable, "-S", __file__, *map(str, command)])
+    return Cost(*json.loads(printed))
+
+
+if __name__ == "__main__":
     began = time.perf_counter()
-    process = subprocess.Popen([str(each) for each in command], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - began
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
     peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Cost(seconds, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6)
+    print([time.perf_counter() - began, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6])
+    sys.exit(os.waitstatus_to_exitcode(status))

@@ -1,69 +1,66 @@
-"""The recognizers that peers.py compares. Each takes float samples at its own rate, on one thread,
-and returns digit words."""
+"""Other recognizers. Each takes float samples at 16 kHz, on one thread, and returns its text.
 
+A task is "dictation", "digits" (one or more digit words, and nothing else) or the text of a JSGF
+grammar, which only PocketSphinx takes. As a program, for measuring a whole process:
+
+    python benchmarks/peer_systems.py PEER TASK FILE...
+"""
+
+import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
+import soundfile
 
-DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-WORDS = (*DIGITS, "oh")
+RATE = 16000
+DICTATION, DIGITS = "dictation", "digits"
+WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "oh")
 
 
 class System(Protocol):
-    sample_rate: int
     model_bytes: int
 
-    def __call__(self, samples: np.ndarray) -> list[str]: ...
-
-
-class AsrOracle:
-    sample_rate = 8000
-
-    def __init__(self, model: str) -> None:
-        import asr_oracle
-        from asr_oracle.model.file import locate_model
-
-        self._model = asr_oracle.load_model(model)
-        self.model_bytes = locate_model(model).stat().st_size
-
-    def __call__(self, samples: np.ndarray) -> list[str]:
-        digits = self._model.transcribe(samples, sample_rate=self.sample_rate).digits
-        return [DIGITS[int(digit)] for digit in digits]
+    def __call__(self, samples: np.ndarray) -> str: ...
 
 
 class PocketSphinx:
-    """Its en-us acoustic model and default settings, with a grammar of one or more digits."""
+    """Its en-us models and default settings."""
 
-    sample_rate = 16000
-
-    def __init__(self) -> None:
+    def __init__(self, task: str) -> None:
         import pocketsphinx
 
-        self._decoder = pocketsphinx.Decoder(lm=None, loglevel="FATAL")
-        grammar = f"#JSGF V1.0; grammar digits; public <digits> = ({' | '.join(WORDS)})+;"
-        self._decoder.add_jsgf_string("digits", grammar)
-        self._decoder.activate_search("digits")
-        files = Path(self._decoder.config["hmm"]).iterdir()
+        if task == DICTATION:
+            self._decoder = pocketsphinx.Decoder(loglevel="FATAL")
+        else:
+            digits = f"#JSGF V1.0; grammar digits; public <digits> = ({' | '.join(WORDS)})+;"
+            self._decoder = pocketsphinx.Decoder(lm=None, loglevel="FATAL")
+            self._decoder.add_jsgf_string("grammar", digits if task == DIGITS else task)
+            self._decoder.activate_search("grammar")
+        config = self._decoder.config
+        files = list(Path(config["hmm"]).iterdir())
+        if task == DICTATION:
+            files += [Path(config["lm"]), Path(config["dict"])]
         self.model_bytes = sum(file.stat().st_size for file in files)
 
-    def __call__(self, samples: np.ndarray) -> list[str]:
+    def __call__(self, samples: np.ndarray) -> str:
         self._decoder.start_utt()
         pcm = (samples * 32768).clip(-32768, 32767).astype(np.int16)
         self._decoder.process_raw(pcm.tobytes(), full_utt=True)
         self._decoder.end_utt()
         hypothesis = self._decoder.hyp()
-        return hypothesis.hypstr.split() if hypothesis else []
+        return hypothesis.hypstr if hypothesis else ""
 
 
 class _Pretrained:
-    sample_rate = 16000
-
-    def __init__(self, name: str, kind: str) -> None:
+    def __init__(self, name: str, kind: str, task: str) -> None:
         import torch
         import transformers
         from transformers.utils import cached_file
 
+        self._task = task
         torch.set_num_threads(1)
         torch.set_grad_enabled(False)
         transformers.logging.set_verbosity_error()
@@ -73,14 +70,14 @@ class _Pretrained:
 
 
 class Whisper(_Pretrained):
-    """Greedy English transcription, in which every token must be a digit word.
+    """Greedy English transcription. For digits, every token must be a digit word.
 
     Allowing numerals or punctuation as well did no better on dev clips. It must give a digit before
     it may stop. As it can repeat itself without end, it gets two digits and three more a second.
     """
 
-    def __init__(self, name: str) -> None:
-        super().__init__(name, "WhisperForConditionalGeneration")
+    def __init__(self, name: str, task: str) -> None:
+        super().__init__(name, "WhisperForConditionalGeneration", task)
         tokenizer = self._processor.tokenizer
         self._prompt = tokenizer.convert_tokens_to_ids(
             ["<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>"]
@@ -90,12 +87,18 @@ class Whisper(_Pretrained):
         self._words = {token: word for token, word in spelled if word in WORDS}
         self._end = tokenizer.eos_token_id
 
-    def __call__(self, samples: np.ndarray) -> list[str]:
+    def __call__(self, samples: np.ndarray) -> str:
         import torch
 
-        features = self._processor(samples, sampling_rate=self.sample_rate, return_tensors="pt")
+        features = self._processor(samples, sampling_rate=RATE, return_tensors="pt")
+        if self._task == DICTATION:
+            most = 10 + int(8 * len(samples) / RATE)
+            tokens = self._model.generate(
+                features.input_features, language="en", task="transcribe", max_new_tokens=most
+            )
+            return self._processor.decode(tokens[0], skip_special_tokens=True).strip()
         encoded = self._model.get_encoder()(features.input_features)
-        most = 2 + int(3 * len(samples) / self.sample_rate)
+        most = 2 + int(3 * len(samples) / RATE)
         tokens, past, words = self._prompt, None, []
         for _ in range(most):
             output = self._model(
@@ -109,14 +112,14 @@ class Whisper(_Pretrained):
                 break
             tokens, past = [token], output.past_key_values
             words.append(self._words[token])
-        return words
+        return " ".join(words)
 
 
 class Wav2Vec2(_Pretrained):
-    """The best CTC path that spells one or more digit words."""
+    """The best CTC path. For digits, the best that spells one or more digit words."""
 
-    def __init__(self, name: str) -> None:
-        super().__init__(name, "Wav2Vec2ForCTC")
+    def __init__(self, name: str, task: str) -> None:
+        super().__init__(name, "Wav2Vec2ForCTC", task)
         tokenizer = self._processor.tokenizer
         # A word's states: each of its letters and its closing space, with a blank after each.
         blank, letters, self._starts = tokenizer.pad_token_id, [], {}
@@ -134,9 +137,11 @@ class Wav2Vec2(_Pretrained):
             self._moves[state, [each for each in sources if letters[each] != letters[state]]] = 0
             self._moves[state, state] = 0
 
-    def __call__(self, samples: np.ndarray) -> list[str]:
-        inputs = self._processor(samples, sampling_rate=self.sample_rate, return_tensors="pt")
+    def __call__(self, samples: np.ndarray) -> str:
+        inputs = self._processor(samples, sampling_rate=RATE, return_tensors="pt")
         logits = self._model(inputs.input_values).logits[0].numpy()
+        if self._task == DICTATION:
+            return self._processor.decode(logits.argmax(axis=1))
         best, trail = np.where(np.arange(len(self._letters)) == 0, 0.0, -np.inf), []
         for frame in logits:
             arrivals = best + self._moves
@@ -147,4 +152,18 @@ class Wav2Vec2(_Pretrained):
             if state in self._starts and sources[state] != state:
                 words.append(self._starts[state])
             state = sources[state]
-        return words[::-1]
+        return " ".join(words[::-1])
+
+
+PEERS: dict[str, Callable[[str], System]] = {
+    "PocketSphinx": PocketSphinx,
+    "Whisper tiny": partial(Whisper, "openai/whisper-tiny"),
+    "Whisper base": partial(Whisper, "openai/whisper-base"),
+    "wav2vec2 base": partial(Wav2Vec2, "facebook/wav2vec2-base-960h"),
+}
+
+if __name__ == "__main__":
+    peer, task, *paths = sys.argv[1:]
+    system = PEERS[peer](task)
+    for path in paths:
+        print(system(soundfile.read(path, dtype="float32")[0]))

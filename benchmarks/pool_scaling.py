@@ -9,14 +9,17 @@ python benchmarks/pool_scaling.py processes MANIFEST  two processes against one,
 import argparse
 import csv
 import json
-import multiprocessing
 import shutil
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+import soundfile
 from measured_process import ASR_ORACLE, Cost, measure
+
+from asr_oracle.corpus import iter_clips, read_utterances
 
 CLIP_SECONDS = 5
 TORCHRUN = (sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2")
@@ -24,11 +27,6 @@ TWO_PROCESSES = (*TORCHRUN, "--master-addr=127.0.0.1", "-m", "asr_oracle")
 
 
 def write_clips(manifest: Path, folder: Path, suffix: str) -> None:
-    import numpy as np
-    import soundfile
-
-    from asr_oracle.corpus import iter_clips, read_utterances
-
     audio = np.concatenate([samples for _, samples in iter_clips(read_utterances(manifest))])
     size = 8000 * CLIP_SECONDS
     for at in range(len(audio) // size):
@@ -69,7 +67,6 @@ def show(name: str, cost: Cost, more: str) -> None:
 
 def compare_with_memory(folder: Path) -> None:
     """The same network, batch size and trainer; in memory, the inputs are already stacked."""
-    import numpy as np
     import torch
 
     from asr_oracle.training.fit.architectures import mlp
@@ -111,25 +108,22 @@ def main() -> None:
     parser.add_argument("--oracle", default="paper-oracle")
     parser.add_argument("--format", default="flac", choices=["flac", "wav"])
     parser.add_argument("--dev", type=Path, help="for `processes`: the set to measure accuracy on")
+    parser.add_argument("--scale", type=float, default=1, help="of each pool's size")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        # In a process of its own, because a child's peak memory starts at its parent's.
-        writer = multiprocessing.Process(
-            target=write_clips, args=(given.manifest, folder, given.format)
-        )
-        writer.start()
-        writer.join()
+        write_clips(given.manifest, folder, given.format)
         if given.what == "paper":
-            distill(label(given.oracle, folder, 3_000_000 / 360_000))
+            distill(label(given.oracle, folder, given.scale * 3_000_000 / 360_000))
         elif given.what == "memory":
             for hours in (1, 8, 80):
-                distill(store := label(given.oracle, folder, hours), "--epochs", 1)
+                distill(store := label(given.oracle, folder, given.scale * hours), "--epochs", 1)
                 shutil.rmtree(store)
         elif given.what == "store":
-            compare_with_memory(label(given.oracle, folder, 3))
+            compare_with_memory(label(given.oracle, folder, given.scale * 3))
         else:
-            store, dev = label(given.oracle, folder, 0.5), ("--dev", given.dev) if given.dev else ()
+            store = label(given.oracle, folder, given.scale * 0.5)
+            dev = ("--dev", given.dev) if given.dev else ()
             for program in (ASR_ORACLE, TWO_PROCESSES):
                 for seed in range(3):
                     distill(store, "--epochs", 3, "--seed", seed, *dev, program=program)

@@ -51,13 +51,7 @@ class _Outcome(NamedTuple):
 
     @property
     def said(self) -> list[str]:
-        """Each number as a listener would write it down: "oh" alone in a sentence is none."""
-        words = ["" if word.endswith(_ORDINALS) else word for word in self.clip.words or ()]
-        return [
-            digits
-            for start, end, digits in find_numbers(words)
-            if end - start == len(words) or set(words[start:end]) != {"oh"}
-        ]
+        return numbers_said(self.clip.words or ())
 
     @property
     def score(self) -> Score:
@@ -72,7 +66,7 @@ def score_model(model: Model, sets: Sets) -> dict[str, Any]:
         return [_Outcome(clip, transcribe(change(clip.audio()), SAMPLE_RATE)) for clip in clips]
 
     outcomes = {
-        name: hear([c for c in load_clips(own) if not name.startswith("libri") or _is_plain(c)])
+        name: hear([c for c in load_clips(own) if not name.startswith("libri") or is_plain(c.words or ())])
         for name, own in sets.items()
         if name.endswith(_WITH_NUMBERS + _WITHOUT) and not name.startswith("arabic")
     }
@@ -120,9 +114,18 @@ def _pooled(sets: Sets) -> list[str]:
     return known or [name for name in sets if name.endswith("-digits")]
 
 
-def _is_plain(clip: Clip) -> bool:
+def numbers_said(words: Sequence[str]) -> list[str]:
+    """Each number as a listener would write it down: "oh" alone in a sentence is none."""
+    words = ["" if word.endswith(_ORDINALS) else word for word in words]
+    return [
+        digits
+        for start, end, digits in find_numbers(words)
+        if end - start == len(words) or set(words[start:end]) != {"oh"}
+    ]
+
+
+def is_plain(words: Sequence[str]) -> bool:
     """In a novel, "oh", "double" and "a hundred" are as often words as numbers."""
-    words = clip.words or ()
     numbers = (word for start, end, _ in find_numbers(words) for word in words[start:end])
     return {"double", "triple"}.isdisjoint(words) and all(
         word in DIGIT_NAMES or word.endswith(_ORDINALS) for word in numbers

@@ -1,5 +1,5 @@
-/* For speed.py. Reads 16 kHz clips (a count, then that many floats) from standard input, and prints
- * the CPU seconds that the path up to each stage takes on them, and the processor's int8 peaks. */
+/* For stages.py. Reads 16 kHz clips (a count, then that many floats) from standard input, and prints
+ * the CPU seconds that the path up to each stage takes on them, and the processor's int8 peak. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -13,7 +13,7 @@
 #define BATCH ASR_MOST_BATCH
 #define MOST_CLIPS 10000
 
-enum { DECIMATOR, FRONTEND, NETWORK, SEARCH, STAGES };
+enum { FRONTEND, NETWORK, SEARCH, STAGES };
 
 static float memory[ASR_FASTEST_BYTES / sizeof(float) + 1];
 static float features[(BATCH + ASR_DELTA_REACH) * ASR_FEATURES];
@@ -49,8 +49,6 @@ static void run(int stage, const float *samples, size_t count)
         taken = count < 2 * BATCH * ASR_HOP ? count : 2 * BATCH * ASR_HOP;
         const size_t kept = taken ? asr_decimator_feed(&decimator, samples, taken, halved)
                                   : asr_decimator_finish(&decimator, halved);
-        if (stage == DECIMATOR)
-            continue;
         size_t frames = asr_frontend_feed(&frontend, halved, kept, features);
         if (!taken)
             frames += asr_frontend_finish(&frontend, features + frames * ASR_FEATURES);
@@ -60,20 +58,34 @@ static void run(int stage, const float *samples, size_t count)
     asr_network_finish(&network, drop_scores, NULL);
 }
 
-/* The network's time for a second of audio that is far from a clip's ends, which are padded. */
-static double steady_seconds(void)
+/* The network's time for a second of the clips joined, so that no ends are padded. */
+static double steady_seconds(float *const *clips, const uint32_t *counts, int total)
 {
+    double seconds = 0, frames = 0;
+    asr_decimator decimator;
+    asr_frontend frontend;
     asr_network_stream network;
-    double least = 1e9;
+    asr_decimator_init(&decimator, asr_best_processor());
+    asr_frontend_init(&frontend, asr_best_processor());
     asr_network_init(&network, &asr_model_network, asr_best_processor(), BATCH, memory);
-    for (int pass = 0; pass < 20 * PASSES; pass++) {
-        const double started = now();
-        for (int round = 0; round < 10; round++)
-            asr_network_feed(&network, features, BATCH, drop_scores, NULL);
-        const double seconds = (now() - started) * ASR_SAMPLE_RATE / (10 * BATCH * ASR_HOP);
-        least = seconds < least ? seconds : least;
-    }
-    return least;
+    size_t held = 0;
+    for (int clip = 0; clip < total; clip++)
+        for (size_t at = 0; at + 2 * ASR_HOP <= counts[clip]; at += 2 * ASR_HOP) {
+            float halved[ASR_HOP];
+            const size_t kept = asr_decimator_feed(&decimator, clips[clip] + at, 2 * ASR_HOP, halved);
+            held += asr_frontend_feed(&frontend, halved, kept, features + held * ASR_FEATURES);
+            if (held < BATCH)
+                continue;
+            double least = 1e9;
+            for (int pass = 0; pass < PASSES; pass++) {
+                const double started = now();
+                asr_network_feed(&network, features, held, drop_scores, NULL);
+                const double taken = now() - started;
+                least = taken < least ? taken : least;
+            }
+            seconds += least, frames += held, held = 0;
+        }
+    return seconds * ASR_SAMPLE_RATE / (frames * ASR_HOP);
 }
 
 #define TWELVE_TIMES(instructions)                                                            \
@@ -128,10 +140,7 @@ int main(void)
                 *least = pass == 0 || seconds < *least ? seconds : *least;
                 best[stage] += pass == PASSES - 1 ? *least : 0;
             }
-    printf("decimator %g\nfrontend %g\nnetwork %g\nsearch %g\nsteady %g\n", best[DECIMATOR],
-           best[FRONTEND], best[NETWORK], best[SEARCH], steady_seconds());
-    const int has_vnni = asr_best_processor() == ASR_VNNI;
-    printf("vpmaddubsw %g\n", int8_peak(has_vnni ? ASR_AVX512 : asr_best_processor()));
-    printf("vpdpbusd %g\n", has_vnni ? int8_peak(ASR_VNNI) : 0);
+    printf("frontend %g\nnetwork %g\nsearch %g\nsteady %g\npeak %g\n", best[FRONTEND], best[NETWORK],
+           best[SEARCH], steady_seconds(clips, counts, total), int8_peak(asr_best_processor()));
     return 0;
 }
