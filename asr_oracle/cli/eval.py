@@ -7,7 +7,12 @@ from typing import Any
 import click
 
 from asr_oracle.cli.messages import report_error
-from asr_oracle.cli.options import expect_options, grammar_options, min_confidence_option
+from asr_oracle.cli.options import (
+    dictation_option,
+    expect_options,
+    grammar_options,
+    min_confidence_option,
+)
 from asr_oracle.cli.score import ErrorLog, scoring_options, show
 from asr_oracle.evaluation.api import evaluate
 from asr_oracle.evaluation.measurements import shortfalls
@@ -53,6 +58,7 @@ def _percentage(text: str) -> float:
     metavar="FILE",
     help="Another recognizer's output: a file, or a folder with a file for each clip. Repeatable.",
 )
+@dictation_option
 @grammar_options
 @expect_options
 @click.option(
@@ -88,7 +94,7 @@ def command(
     output_format: str,
     **options: Any,
 ) -> int:
-    """Measure and compare models on transcribed audio.
+    """Measure and compare models on transcribed audio: WER, command accuracy or keyword spotting.
 
     A MANIFEST is JSON lines, CSV or TSV with the columns path, text and, if you know it, speaker;
     for commands, intent and slots.

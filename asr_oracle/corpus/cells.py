@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import cached_property
 
 from asr_oracle.corpus.normalization import normalize_transcript, normalize_word, spells_letters
 from asr_oracle.corpus.rows import Row
@@ -24,7 +25,7 @@ class CellReader:
     """Reads one manifest's cells. What one cell leaves open, the manifest as a whole may settle."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
-        self._letters_are_words = spells_letters(row.text for row in rows if row.text)
+        self._rows = rows
         self._speakers: dict[str, str] = {}
         times = (cell for row in rows for cell in (row.start, row.end, row.duration) if cell)
         plain = (cell for cell in times if not _MAYBE_THOUSANDS.fullmatch(cell))
@@ -35,6 +36,10 @@ class CellReader:
             for row in rows
             if row.side and (channel := _channel_of(row.side.lower())) is not None
         }
+
+    @cached_property
+    def _letters_are_words(self) -> bool:
+        return spells_letters(row.text for row in self._rows if row.text)
 
     def refuse_channels_from_one(self, rows: Sequence[Row]) -> None:
         """Of channels 1 and 2, the first would be read from the wrong side without a sign."""
@@ -48,12 +53,15 @@ class CellReader:
     def words(self, row: Row) -> tuple[str, ...] | None:
         if row.text is None:
             return None
-        if is_rewritten(row.text):
+        self.refuse_rewritten(row)
+        return normalize_transcript(row.text, letters_are_words=self._letters_are_words)
+
+    def refuse_rewritten(self, row: Row) -> None:
+        if row.text and is_rewritten(row.text):
             raise AsrOracleError(
                 f'{row.origin}: the transcript "{row.text}" was saved as a number, which loses '
                 "digits; format the column as text, or put spaces between the digits"
             )
-        return normalize_transcript(row.text, letters_are_words=self._letters_are_words)
 
     def speaker(self, row: Row) -> str | None:
         """Ann, ANN and "Ann." are one speaker, named as she first was."""

@@ -31,6 +31,7 @@ def evaluate(
     models: Name | Iterable[Name] = (),
     *,
     hypotheses: Name | Iterable[Name] = (),
+    dictation: bool = False,
     numbers: bool = False,
     unit: Unit = "word",
     merge_oh_zero: bool = False,
@@ -43,10 +44,11 @@ def evaluate(
     """Run each model on each set of labelled audio, and compare them.
 
     `hypotheses` are other recognizers' output on the same audio. `snr` adds noise at each level,
-    in decibels, where None is the audio as it is. `options` are those of `Recognizer.transcribe`,
-    such as `dictation=True`. An input that cannot be used raises, or is left out and given to
-    `on_error`.
+    in decibels, where None is the audio as it is. `options` are those of `Recognizer.transcribe`.
+    With `dictation`, every word is heard and scored. An input that cannot be used raises, or is
+    left out and given to `on_error`.
     """
+    options |= {"dictation": True} if dictation else {}
     sources, others = _paths(sets), _paths(hypotheses)
     has_grammar = options.get("grammar") or options.get("phrases")
     names = _names(models) or [DEFAULT_MODEL]

@@ -26,7 +26,7 @@ def as_references(utterances: Sequence[Utterance]) -> list[Utterance]:
     """With words for the symbols of their numerals, which training leaves out."""
     has_letters = spells_letters(each.text for each in utterances if each.text)
     return [
-        replace(each, words=words_to_score(each.text, has_letters)) if each.text else each
+        each if each.text is None else replace(each, words=words_to_score(each.text, has_letters))
         for each in utterances
     ]
 

@@ -1,7 +1,9 @@
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
+from asr_oracle import Recognizer, evaluate
 from asr_oracle.cli import main
 
 KEYS = ("utterances", "reference_words", "substitutions", "deletions", "insertions")
@@ -136,3 +138,32 @@ def test_the_text_table_has_the_counts_and_the_interval(write_set, capsys):
     lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
     assert lines[2] == "a good 5 9 1 1 1 33.33 66.67 [25.0, 100.0] 40.00 [0.0, 100.0]"
     assert {"bob 4 25.0", "two four 1"} <= set(lines)
+
+
+@pytest.mark.parametrize(
+    ("written", "spoken", "wer"),
+    [
+        ("Room 212 costs $4.50!", "room two hundred and twelve costs four dollars fifty", 0),
+        ("An X-ray at 10:30 a.m.", "an x-ray at ten thirty a.m.", 0),
+        (
+            "On May 21st, 1966, it fell 2.5%.",
+            "on may twenty first nineteen sixty six it fell two and a half percent",
+            0,
+        ),
+        ("It's Ann's room, isn't it?", "it's ann's broom isn't it", 20),
+    ],
+)
+def test_dictation_scores_spoken_words_against_written_references(
+    write_set, run_eval, monkeypatch, written, spoken, wer
+):
+    def transcribe(*_, dictation=False, **__):
+        text = spoken if dictation else ""
+        return Mock(text=text, digits="", intent=None, slots={}, matches=(), confidence=1.0)
+
+    monkeypatch.setattr(Recognizer, "transcribe", transcribe)
+    manifest = write_set("a", ("one", written, None))
+    status, [record], err = run_eval(manifest, "--dictation")
+    assert (status, err, record["wer"]) == (0, "", wer)
+    assert evaluate(manifest, "good", dictation=True).measurements[0].wer == wer
+    _, [record], err = run_eval(manifest)
+    assert (record["wer"], "--dictation" in err) == (100, True)

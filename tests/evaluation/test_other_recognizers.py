@@ -231,7 +231,7 @@ def test_any_function_from_samples_to_text_can_be_a_row(write_set, run_eval, mon
         lengths.append(len(samples))
         return "Room 12."
 
-    def load(name, label, options):
+    def load(name, label, *_):
         return TextRecognizer(System(name, label, 2**31, 10**9), transcribe)
 
     monkeypatch.setattr("asr_oracle.evaluation.api.load_recognizer", load)

@@ -166,3 +166,9 @@ def test_english_is_normalized_on_request(score):
     assert asr_oracle.score("ref", "hyp", normalize="english").measurements[0].wer == 0
     with pytest.raises(asr_oracle.UsageError, match="normalizer"):
         asr_oracle.score("ref", "hyp", normalize="german")
+
+
+def test_a_round_amount_is_no_spreadsheets_damage_in_kaldi_text(score):
+    status, [record], _ = score({"ref": "a $4.00\nb 2.0", "hyp": "a four dollars\nb 20"})
+    assert (status, record["sentence_accuracy"]) == (0, 50)
+    assert "saved as a number" in score({"ref.csv": "id,text\nb,2.0", "hyp": "b 2"})[2]

@@ -2,14 +2,14 @@
 
 import os
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from asr_oracle.audio.folders import AUDIO_SUFFIXES
 from asr_oracle.corpus import read_utterances
 from asr_oracle.corpus.cells import CellReader
-from asr_oracle.corpus.json_lines import parse_slots
+from asr_oracle.corpus.json_lines import JSON_SUFFIXES, parse_slots
 from asr_oracle.corpus.normalization import spells_letters
 from asr_oracle.corpus.rows import Reject, Row
 from asr_oracle.corpus.sources import locate_audio
@@ -26,6 +26,7 @@ from asr_oracle.evaluation.transcripts.formats import (
 )
 
 _IDS_SHOWN = 10
+_SPREADSHEETS = frozenset({".csv", ".tsv"})
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,9 @@ def read_references(source: Path, on_error: Reject) -> tuple[list[Utterance], li
         listing, entries = source, [each for each in found if each.words is not None]
     else:
         listing, rows = read_transcript_rows(source, on_error)
-        entries = [each for _, each in _entries(listing, rows, on_error)]
+        entries = [
+            each for _, each in _entries(listing, rows, on_error, _SPREADSHEETS | JSON_SUFFIXES)
+        ]
     repeated = [name for name, uses in Counter(each.id for each in entries).items() if uses > 1]
     _report(on_error, listing, repeated, "repeated, and only the first is scored")
     firsts: dict[str, Utterance] = {}
@@ -90,18 +93,17 @@ def _hypotheses(
     # NeMo writes its output beside the reference, which must then not be taken for it.
     if any(row.prediction is not None for row in rows):
         rows = [replace(row, text=row.prediction) for row in rows]
-    texts = {id(row): row.text or "" for row in rows}
-    if path.suffix.lower() not in (".csv", ".tsv"):  # "3.0" is then no spreadsheet's damage
-        for row in rows:
-            row.text = row.text and ""
-    for row, entry in _entries(path, rows, reject):
-        text = texts[id(row)]
+    for row, entry in _entries(path, rows, reject, _SPREADSHEETS):
+        text = row.text or ""
         words = words_to_score(text, has_letters)
         digits = row.digits if isinstance(row, DecodedRow) else None
         yield entry, Hypothesis(text, words, digits, entry.intent, entry.slots or {})
 
 
-def _entries(listing: Path, rows: list[Row], reject: Reject) -> list[tuple[Row, Utterance]]:
+def _entries(
+    listing: Path, rows: list[Row], reject: Reject, damaged_kinds: Set[str]
+) -> list[tuple[Row, Utterance]]:
+    """As yet without words. In a file of the `damaged_kinds`, "402.0" may once have been 0402."""
     if rows and all(map(_says_nothing, rows)):
         raise AsrOracleError(f"{listing}: has no transcripts; name their column text")
     cells, kept, entries = CellReader(rows), [], []
@@ -112,13 +114,15 @@ def _entries(listing: Path, rows: list[Row], reject: Reject) -> list[tuple[Row, 
             if _says_nothing(row):
                 raise AsrOracleError(f"{row.origin}: has no transcript")
             audio = locate_audio(listing, row, Path()) if row.audio else NO_AUDIO
-            words, span, channel = cells.words(row), cells.span(row), cells.channel(row)
+            if listing.suffix.lower() in damaged_kinds:
+                cells.refuse_rewritten(row)
+            span, channel = cells.span(row), cells.channel(row)
             command = row.intent, parse_slots(row)
         except AsrOracleError as error:
             reject(error)
         else:
             speaker = cells.speaker(row)
-            known = row.id or "", audio, words, speaker, *span, row.origin, channel, *command
+            known = row.id or "", audio, None, speaker, *span, row.origin, channel, *command
             entries.append(Utterance(*known, text=row.text))
             kept.append(row)
     names = ids_from_paths([each.audio for each in entries], [each.start for each in entries])
