@@ -20,7 +20,7 @@ from asr_oracle.errors import UsageError
 from asr_oracle.pretrained.hypothesis import SAMPLE_RATE, Hypothesis, Identity
 
 FRAME_SAMPLES = 320  # of the encoder's output
-_MARGIN_FRAMES = 12  # of padding that is kept whole
+_MARGIN_FRAMES = 70  # of padding that is kept whole; with 25, it repeats itself on single words
 _PADDING_FRAMES = 40  # that stand for the rest
 _TOKENS_A_SECOND, _SPARE_TOKENS = 10, 12  # more than anyone says
 _ENDINGS = (".", "!", "?", ",", "\N{ARABIC QUESTION MARK}", "\N{IDEOGRAPHIC FULL STOP}")

@@ -52,7 +52,7 @@ def test_phrases_that_share_a_pass_score_as_each_does_alone(tiny_whisper):
 def test_a_sample_of_the_padding_stands_for_all_of_it(tiny_whisper):
     exact, quick = (load_pretrained(tiny_whisper, exact=each) for each in (True, False))
     for whisper in (exact, quick):  # so that the padding's frames are all alike
-        whisper.model.model.encoder.embed_positions.weight.data[52:] = 0
+        whisper.model.model.encoder.embed_positions.weight.data[100:] = 0
     scores = [each.recognize(CLIPS, ["ab", "c"])[0].phrase_scores for each in (exact, quick)]
     np.testing.assert_allclose(*scores, atol=0.02)
 
