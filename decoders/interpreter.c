@@ -5,6 +5,8 @@
 #define KIND(action) ((action) & ((1u << ASR_DO_BITS) - 1))
 #define SUBJECT(action) ((action) >> ASR_DO_BITS)
 #define THE_DIGITS UINT32_MAX /* in place of a slot */
+#define ONE 1000
+#define MOST_PLACES 15
 
 static const char *text_at(const asr_grammar *grammar, uint32_t place)
 {
@@ -94,7 +96,9 @@ typedef struct {
     size_t capacity, length;
     const char *separator; /* due before the next text, if any came before */
     uint32_t slot, reader;
-    int is_open, is_written;
+    int is_open, is_written, is_quoting, is_computing, is_negative;
+    int place;             /* the worth of the term's last digit, or 0 before its decimal point */
+    int64_t term, sum;     /* in thousandths */
 } writer;
 
 static void append(writer *out, const char *text)
@@ -104,18 +108,63 @@ static void append(writer *out, const char *text)
             out->buffer[out->length] = *text;
 }
 
+static void add_to_term(writer *out, char symbol)
+{
+    if (symbol == '-')
+        out->is_negative = 1;
+    else if (symbol == '.')
+        out->place = ONE;
+    else if (symbol >= '0' && symbol <= '9' && !out->place)
+        out->term = 10 * out->term + ONE * (symbol - '0');
+    else if (symbol >= '0' && symbol <= '9' && out->place > 1)
+        out->term += (out->place /= 10) * (symbol - '0');
+}
+
 static void put(writer *out, const char *text)
 {
-    if (*text) {
+    if (out->is_computing) {
+        while (*text)
+            add_to_term(out, *text++);
+    } else if (*text && !out->is_quoting) {
         append(out, out->length ? out->separator : "");
         append(out, text);
         out->separator = "";
     }
 }
 
+/* Takes a whole digit off the sum. It subtracts, since small processors cannot divide 64 bits. */
+static char take_digit(writer *out, int place)
+{
+    int64_t worth = ONE;
+    char digit = '0';
+    while (place--)
+        worth *= 10;
+    for (; out->sum >= worth; out->sum -= worth)
+        digit++;
+    return digit;
+}
+
+/* Digits for which the picture has no room come first. */
+static void print_sum(writer *out, const char *picture)
+{
+    char text[2] = "";
+    int places = 0, has_begun = 0;
+    out->is_computing = 0;
+    put(out, out->is_negative && out->sum ? "-" : "");
+    for (const char *at = picture; *at; at++)
+        places += *at == '0' || *at == '#';
+    for (int place = MOST_PLACES; place >= places; place--)
+        if ((*text = take_digit(out, place)) != '0' || has_begun)
+            put(out, text), has_begun = 1;
+    for (; *picture && (out->sum >= ONE || (picture[0] != '#' && picture[1] != '#')); picture++) {
+        *text = *picture == '0' || *picture == '#' ? take_digit(out, --places) : *picture;
+        put(out, text);
+    }
+}
+
 static void start_word(writer *out)
 {
-    if (out->is_open && !*out->separator)
+    if (out->is_open && !out->is_quoting && !*out->separator)
         out->separator = " ";
 }
 
@@ -128,25 +177,61 @@ static void read_meaning(writer *out, uint32_t meaning)
         put(out, text_at(grammar, grammar->reader_digits[move]));
 }
 
+static void end_number(writer *out) { read_meaning(out, 0); }
+
+static void act_on_slot(writer *out, uint32_t kind, uint32_t operand)
+{
+    end_number(out);
+    out->is_open = kind == ASR_DO_OPEN;
+    out->separator = ", ";
+    if (kind == ASR_DO_SET)
+        put(out, text_at(out->grammar, operand));
+}
+
 static void act(writer *out, const uint32_t *action)
 {
     for (; *action != ASR_DO_NO_MORE; action++) {
-        uint32_t kind = KIND(*action);
-        int is_ours = SUBJECT(*action) == out->slot;
-        if (kind == ASR_DO_SET || kind == ASR_DO_WRITE)
-            action++;
-        if (kind >= ASR_DO_WRITE) {
-            read_meaning(out, 0);
-            out->is_written = kind != ASR_DO_END_WRITTEN;
-            if (kind == ASR_DO_START_WRITTEN)
+        const uint32_t kind = KIND(*action), subject = SUBJECT(*action);
+        const uint32_t operand = kind >= ASR_DO_SET ? *++action : 0;
+        switch (kind) {
+        case ASR_DO_OPEN:
+        case ASR_DO_CLOSE:
+        case ASR_DO_SET:
+            if (subject == out->slot)
+                act_on_slot(out, kind, operand);
+            break;
+        case ASR_DO_START_WRITTEN:
+        case ASR_DO_END_WRITTEN:
+            end_number(out);
+            if ((out->is_written = kind == ASR_DO_START_WRITTEN))
                 start_word(out);
-            else if (kind == ASR_DO_WRITE && out->is_open)
-                put(out, text_at(out->grammar, *action));
-        } else if (kind != ASR_DO_INTENT && is_ours) {
-            out->is_open = kind == ASR_DO_OPEN;
-            out->separator = ", ";
-            if (kind == ASR_DO_SET)
-                put(out, text_at(out->grammar, *action));
+            break;
+        case ASR_DO_QUOTE:
+            start_word(out);
+            put(out, out->is_open ? text_at(out->grammar, operand) : "");
+            out->is_quoting = out->is_open;
+            break;
+        case ASR_DO_UNQUOTE:
+            out->is_quoting = 0;
+            break;
+        case ASR_DO_WRITE:
+        case ASR_DO_WRITE_LETTER:
+            end_number(out);
+            if (out->is_open || (kind == ASR_DO_WRITE_LETTER && out->slot == THE_DIGITS))
+                put(out, text_at(out->grammar, operand));
+            break;
+        case ASR_DO_COMPUTE:
+            out->is_computing = out->is_open;
+            out->sum = out->term = out->place = out->is_negative = 0;
+            break;
+        case ASR_DO_ADD:
+            end_number(out);
+            out->sum += out->term * (int32_t)operand;
+            out->term = out->place = 0;
+            break;
+        case ASR_DO_PRINT:
+            if (out->is_computing)
+                print_sum(out, text_at(out->grammar, operand));
         }
     }
 }
@@ -154,7 +239,7 @@ static void act(writer *out, const uint32_t *action)
 size_t asr_write_slot(const asr_grammar *grammar, const uint32_t *path, uint32_t count,
                       uint32_t slot, char *buffer, size_t capacity)
 {
-    writer out = {grammar, buffer, capacity, 0, "", slot, 0, 0, 0};
+    writer out = {.grammar = grammar, .buffer = buffer, .capacity = capacity, .separator = "", .slot = slot};
     uint32_t at;
     for (at = 0; at < count; at++) {
         uint32_t word = grammar->arc_words[path[at]];
@@ -166,7 +251,7 @@ size_t asr_write_slot(const asr_grammar *grammar, const uint32_t *path, uint32_t
         }
     }
     act(&out, grammar->actions + grammar->arc_actions[path[count]]);
-    read_meaning(&out, 0);
+    end_number(&out);
     if (capacity)
         buffer[out.length < capacity ? out.length : capacity - 1] = 0;
     return out.length;

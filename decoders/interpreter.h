@@ -7,16 +7,23 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* An action is one of these, with the number of its intent or slot in the bits above. */
-#define ASR_DO_BITS 3
+/* An action is one of these, with the number of its intent or slot in the bits above. From
+ * ASR_DO_SET on, the next cell is a place in `text`, or the factor of ASR_DO_ADD. */
+#define ASR_DO_BITS 4
 #define ASR_DO_NO_MORE 0
 #define ASR_DO_INTENT 1
 #define ASR_DO_OPEN 2           /* what is written from here on goes into the slot */
 #define ASR_DO_CLOSE 3
-#define ASR_DO_SET 4            /* the next cell is the place of the slot's value in `text` */
-#define ASR_DO_WRITE 5          /* the next cell is the place of something to write */
-#define ASR_DO_START_WRITTEN 6  /* words now write their digits, and not their spelling */
-#define ASR_DO_END_WRITTEN 7
+#define ASR_DO_START_WRITTEN 4  /* words now write their digits, and not their spelling */
+#define ASR_DO_END_WRITTEN 5
+#define ASR_DO_UNQUOTE 6
+#define ASR_DO_COMPUTE 7        /* what is written is now a term of a sum, and not of the slot */
+#define ASR_DO_SET 8            /* the slot's whole value */
+#define ASR_DO_QUOTE 9          /* stands for all that is written until ASR_DO_UNQUOTE */
+#define ASR_DO_WRITE 10
+#define ASR_DO_WRITE_LETTER 11  /* the same, but it counts among the digits too */
+#define ASR_DO_ADD 12           /* the term, times the factor */
+#define ASR_DO_PRINT 13         /* the sum, by a picture such as 0000-00-00 or 0.### */
 
 /* Each arc does its actions and then reads a word. A sentence ends with an arc that reads
  * word_count. A state's arcs are sorted by word, and those of one word by preference. */

@@ -104,7 +104,7 @@ def test_at_most_three_in_a_hundred_tunes_give_a_digit(model):
 
 def test_the_readmes_first_command(capsys):
     assert main(["decode", "--example", "--grammar", "timer"]) == 0
-    assert capsys.readouterr().out == "set a timer for twenty five minutes\tsetTimer\tminutes=25\n"
+    assert capsys.readouterr().out == "set a timer for twenty five minutes\tsetTimer\tduration=1500\tminutes=25\n"
 
 
 def test_any_phrase_is_heard_and_other_speech_is_not(model, say):

@@ -186,22 +186,28 @@ def grammar_graph(
         tuple(dict.fromkeys(_units(lexicon, way) for way in grammar.pronunciations[word]))
         for word in range(len(grammar.words))
     ]
-    sources = grammar.sources.tolist()
+    sources = grammar.sentences.sources.tolist()
     # The more words may come next, the likelier that one fits a stray sound. Ending costs the same,
     # so that a match is never split for less.
-    choices = np.bincount(grammar.sources, minlength=len(grammar.final_costs))
+    choices = np.bincount(grammar.sentences.sources, minlength=len(grammar.sentences.final_costs))
     branching = settings.branching_penalty * np.log(choices.clip(1, _MOST_CHOICES))
-    costs = np.where(grammar.sources == 0, settings.match_penalty, branching[grammar.sources])
-    costs += grammar.costs + settings.match_word_penalty
+    costs = np.where(
+        grammar.sentences.sources == 0, settings.match_penalty, branching[grammar.sentences.sources]
+    )
+    costs += grammar.sentences.costs + settings.match_word_penalty
     arcs = zip(
-        sources, grammar.targets.tolist(), grammar.labels.tolist(), costs.tolist(), strict=True
+        sources,
+        grammar.sentences.targets.tolist(),
+        grammar.sentences.labels.tolist(),
+        costs.tolist(),
+        strict=True,
     )
     chains = [
         Chain(source, target, units, word, cost)
         for source, target, word, cost in arcs
         for units in ways[word]
     ]
-    node_count = len(grammar.final_costs) + (not spots)
+    node_count = len(grammar.sentences.final_costs) + (not spots)
     after = 0 if spots else node_count - 1
     within = frozenset(sources) - {0}
     silence, speech = _units(lexicon, (SILENCE,)), any_speech(lexicon)
@@ -212,7 +218,7 @@ def grammar_graph(
         Jump(node, after, cost, MATCH_END)
         if isfinite(cost)
         else Jump(node, after, settings.giving_up_penalty, GIVEN_UP)
-        for node, cost in enumerate((grammar.final_costs + branching).tolist())
+        for node, cost in enumerate((grammar.sentences.final_costs + branching).tolist())
         if isfinite(cost) or (spots and node in within)
     ]
     return Graph(
@@ -232,10 +238,10 @@ def resists_other_speech(grammar: "Grammar") -> bool:
 
     That is so if every sentence has three words or more, and none can go on with a number word.
     """
-    is_final = np.isfinite(grammar.final_costs)
-    after_one = grammar.targets[grammar.sources == 0]
-    after_two = grammar.targets[np.isin(grammar.sources, after_one)]
-    extensions = np.unique(grammar.labels[is_final[grammar.sources]]).tolist()
+    is_final = np.isfinite(grammar.sentences.final_costs)
+    after_one = grammar.sentences.targets[grammar.sentences.sources == 0]
+    after_two = grammar.sentences.targets[np.isin(grammar.sentences.sources, after_one)]
+    extensions = np.unique(grammar.sentences.labels[is_final[grammar.sentences.sources]]).tolist()
     return not (is_final[after_one].any() or is_final[after_two].any()) and all(
         grammar.meanings[word].kind in (Kind.OTHER, Kind.AND) for word in extensions
     )

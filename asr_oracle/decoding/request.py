@@ -129,7 +129,7 @@ def request_for(
         raise UsageError("alternatives are for a whole recording, so nbest cannot go with events")
     if not (isinstance(min_confidence, _REAL) and 0 <= min_confidence <= 1):
         raise UsageError(f"a least confidence runs from 0 to 1, not {min_confidence!r}")
-    if not (
+    if code or not (
         grammar is phrases is lexicon is lists is wake is wake_timeout is None
         and model.grammar is None
     ):

@@ -1,6 +1,6 @@
 """Grammars: JSGF or a list of phrases, to a word acceptor and the tables that interpret a match.
 
-source -> jsgf, phrase_lists -> linking -> transducer -> compiled, tables
+source -> jsgf, phrase_lists -> linking -> transducer -> network -> word_graph, tables
 """
 
 from asr_oracle.grammar.compiled import Grammar, compile_grammar

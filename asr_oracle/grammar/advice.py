@@ -1,13 +1,16 @@
 """What the writer of a grammar should know: guesses, and phrases too short or too alike."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from asr_oracle.automata import END
 from asr_oracle.grammar.limits import shown
 from asr_oracle.grammar.pronunciations import PHONES
-from asr_oracle.language.spoken_numbers import NO_NUMBER
+from asr_oracle.grammar.word_graph import WordGraph
+from asr_oracle.language import english
+from asr_oracle.language.spoken_numbers import NO_NUMBER, Kind
 
 if TYPE_CHECKING:
     from asr_oracle.grammar.compiled import Grammar
@@ -27,9 +30,12 @@ def warnings_for(
     grammar: "Grammar",
     typed: Collection[str],
     guessed: Collection[str],
-    lost_intents: Sequence[str],
+    examples: Mapping[str, Sequence[int]],
 ) -> tuple[list[str], list[str]]:
-    """Those that always hold, and those for spotting. Only `typed` words are the user's own."""
+    """Those that always hold, and those for spotting. Only `typed` words are the user's own.
+
+    `examples` has a sentence of each intent that another may hide, or none if it has none.
+    """
     always, in_spotting = [], []
     ways = dict(zip(grammar.words, grammar.pronunciations, strict=True))
     if guesses := [f"{shown(w)} ({shown(' '.join(ways[w][0]))})" for w in ways if w in guessed]:
@@ -37,20 +43,29 @@ def warnings_for(
             f"not in the dictionary, so the pronunciation is a guess: {_listed(guesses)}; "
             "--lexicon overrides it"
         )
-    if lost_intents:
+    if lost_intents := [intent for intent, sentence in examples.items() if not sentence]:
         names = _listed([f'"{shown(intent)}"' for intent in lost_intents])
         always.append(f"no sentence can give {names}")
 
-    def quoted(sentence: _Sentence) -> str:
+    def quoted(sentence: Sequence[int]) -> str:
         return f'"{shown(" ".join(grammar.words[word] for word in sentence))}"'
 
-    sentences = list(_sentences(grammar))
-    if alike := [" and ".join(map(quoted, pair)) for pair in _alike(grammar, sentences)]:
+    meant = {intent: grammar.interpret(sentence) for intent, sentence in examples.items()}
+    if hidden := [
+        f"<{shown(other.intent)}> hides <{shown(intent)}> in {quoted(examples[intent])}"
+        for intent, other in meant.items()
+        if other and other.intent != intent
+    ]:
+        always.append(f"{_listed(hidden)}; the earlier rule takes a sentence that both have")
+    if homophones := [f'"{shown(a)}" may be "{b}"' for a, b in _like_numbers(grammar, typed)]:
+        always.append(f"{_listed(homophones)}, so a number may lose or gain a digit; reword it")
+    sentences = list(_sentences(grammar.sentences))
+    if alike := [" and ".join(map(quoted, pair)) for pair in _alike(grammar, sentences, typed)]:
         always.append(f"too alike to be told apart: {_listed(alike)}; reword one of each pair")
     # A whole-word model's one "phone" for a word says nothing of its length.
     known = frozenset(PHONES)
     phones = [
-        len(own[0]) if known.issuperset(own[0]) else FEWEST_PHONES_TO_SPOT
+        len(own[0]) if own[0] and known.issuperset(own[0]) else FEWEST_PHONES_TO_SPOT
         for own in grammar.pronunciations
     ]
     is_plain = [
@@ -79,14 +94,12 @@ def _listed(items: Sequence[str]) -> str:
     return ", ".join(items[:_MOST_LISTED]) + (", and more" if more > 0 else "")
 
 
-def _sentences(grammar: "Grammar") -> dict[_Sentence, None]:
+def _sentences(graph: WordGraph) -> dict[_Sentence, None]:
     """The shortest sentence through each arc. Words that may stand for each other give pairs."""
-    ends = np.flatnonzero(np.isfinite(grammar.final_costs)).tolist()
-    before = _shortest(grammar.sources, grammar.targets, grammar.labels, [0])
-    after = _shortest(grammar.targets, grammar.sources, grammar.labels, ends)
-    arcs = zip(
-        *(a.tolist() for a in (grammar.sources, grammar.labels, grammar.targets)), strict=True
-    )
+    ends = np.flatnonzero(np.isfinite(graph.final_costs)).tolist()
+    before = _shortest(graph.sources, graph.targets, graph.labels, [0])
+    after = _shortest(graph.targets, graph.sources, graph.labels, ends)
+    arcs = zip(*(a.tolist() for a in (graph.sources, graph.labels, graph.targets)), strict=True)
     return dict.fromkeys(
         (*before[source], word, *after[target][::-1])
         for source, word, target in arcs
@@ -111,7 +124,33 @@ def _shortest(
     return paths
 
 
-def _alike(grammar: "Grammar", sentences: list[_Sentence]) -> Iterator[tuple[_Sentence, _Sentence]]:
+def _like_numbers(grammar: "Grammar", typed: Collection[str]) -> Iterator[tuple[str, str]]:
+    """A typed word and a number word of one sound, where either may stand before the same words."""
+    graph, words = grammar.sentences, grammar.words
+    numbers = {
+        ways[0]: word
+        for word, ways in enumerate(grammar.pronunciations)
+        if grammar.meanings[word].kind is Kind.DIGIT and words[word] in english.WRITES
+    }
+
+    def next_words(state: int) -> set[int]:
+        ends = {END} if np.isfinite(graph.final_costs[state]) else set()
+        return {*graph.labels[graph.arcs_from(state)].tolist(), *ends}
+
+    for word, ways in enumerate(grammar.pronunciations):
+        number = next((numbers[way] for way in ways if way in numbers), word)
+        if words[number] == words[word] or words[word] not in typed:
+            continue
+        own, others = (np.flatnonzero(graph.labels == each) for each in (word, number))
+        _, *pairs = np.intersect1d(graph.sources[own], graph.sources[others], return_indices=True)
+        targets = zip(graph.targets[own[pairs[0]]], graph.targets[others[pairs[1]]], strict=True)
+        if any(next_words(one) & next_words(other) for one, other in targets):
+            yield words[word], words[number]
+
+
+def _alike(
+    grammar: "Grammar", sentences: list[_Sentence], typed: Collection[str]
+) -> Iterator[tuple[_Sentence, _Sentence]]:
     """Pairs that sound much the same, and mean different things."""
     sounds = [
         [" ".join([_CLASSES.get(phone, phone) for phone in way]) for way in ways]
@@ -127,7 +166,8 @@ def _alike(grammar: "Grammar", sentences: list[_Sentence]) -> Iterator[tuple[_Se
                 continue
             one, two = (frozenset(grammar.words[w] for w in each) for each in (other, sentence))
             difference = (one - two, two - one)
-            if one != two and difference not in reported:
+            is_users = any(word in typed for word in one ^ two)
+            if is_users and difference not in reported:
                 if grammar.interpret(other) != grammar.interpret(sentence):
                     reported.add(difference)
                     yield other, sentence

@@ -2,49 +2,46 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
 from asr_oracle import automata
-from asr_oracle.automata import COST, END, SOURCE, TARGET, WORD
+from asr_oracle.automata import WORD
 from asr_oracle.grammar import advice
-from asr_oracle.grammar.expansions import COST_SCALE, Token
+from asr_oracle.grammar.expansions import Token
 from asr_oracle.grammar.jsgf import is_jsgf
-from asr_oracle.grammar.limits import MAX_BYTES, MAX_PHRASES, fault, shown
-from asr_oracle.grammar.linking import Linker
+from asr_oracle.grammar.limits import MAX_BYTES, MAX_PHRASES, fault
+from asr_oracle.grammar.linking import DICTATION, Linker
+from asr_oracle.grammar.network import Ending
 from asr_oracle.grammar.phrase_lists import checked_phrases, listed_phrases
 from asr_oracle.grammar.pronunciations import JOINTS, Ways
 from asr_oracle.grammar.pronunciations.lexicon_file import parse_lexicon
 from asr_oracle.grammar.tables import Interpretation, Tables
-from asr_oracle.grammar.transducer import Builder
-from asr_oracle.grammar.typed_words import typed_words
+from asr_oracle.grammar.transducer import Builder, Entry
 from asr_oracle.grammar.vocabulary import Vocabulary
+from asr_oracle.grammar.word_graph import WordGraph
 from asr_oracle.language.spoken_numbers import Meaning
 from asr_oracle.model.grammar_source import GrammarSource
 from asr_oracle.model.lexicon import Lexicon
 
-_PHRASES = "the phrases"
+_PHRASES, _WAKE = "the phrases", "the wake phrase"
+_MOST_DOUBTED = 200  # intents that are tried for being hidden by another
 CODE = GrammarSource("public <code> = <letters> {code};", name="the expected code")
 
 
 @dataclass(frozen=True, eq=False)
 class Grammar:
-    """A weighted acceptor of sentences, with no empty arcs and no dead ends.
-
-    It starts in state 0, which is not final and which no arc enters. A spelling stands twice in
-    `words` if it has two meanings, as "second" may.
-    """
+    """A spelling stands twice in `words` if it has two meanings, as "second" may."""
 
     source: GrammarSource
     words: tuple[str, ...]
     meanings: tuple[Meaning, ...]  # of each word
     pronunciations: tuple[Ways, ...]  # of each word
-    sources: np.ndarray  # (arcs,) int32, rising
-    targets: np.ndarray  # (arcs,) int32
-    labels: np.ndarray  # (arcs,) int32: the word
-    costs: np.ndarray  # (arcs,) float32, in nats; 0 unless the grammar has weights
-    final_costs: np.ndarray  # (states,) float32; infinite where no sentence ends
+    sentences: WordGraph
+    heard: WordGraph  # what the search follows: the sentences, their decoys and any wake phrases
     tables: Tables
+    dictation: int | None = None  # the word that stands for any word, and has no phones
     warnings: tuple[str, ...] = ()
     spotting_warnings: tuple[str, ...] = ()  # more, for matches that are sought among other speech
 
@@ -73,23 +70,8 @@ class Grammar:
         """What a sentence means, or None if it is none of this grammar's."""
         return self.tables.interpret(words)
 
-    def arcs_from(self, state: int) -> range:
-        return range(*np.searchsorted(self.sources, [state, state + 1]).tolist())
-
     def sample(self, rng: np.random.Generator) -> list[int]:
-        """A random sentence. To end is as likely as to take the likeliest way on."""
-        state = 0
-        words: list[int] = []
-        while True:
-            arcs = self.arcs_from(state)
-            costs = np.append(self.costs[arcs], self.final_costs[state]).astype(np.float64)
-            odds = np.exp(costs.min() - costs)
-            if odds[:-1].any():
-                odds[:-1] *= odds[:-1].max() / odds[:-1].sum()
-            if (at := rng.choice(len(odds), p=odds / odds.sum())) == len(arcs):
-                return words
-            words.append(int(self.labels[arcs[at]]))
-            state = int(self.targets[arcs[at]])
+        return self.sentences.sample(rng)
 
     def find(self, text: Sequence[str]) -> list[tuple[int, int, Interpretation]]:
         """The longest sentences in a list of words, from the left: where each starts and ends."""
@@ -103,17 +85,17 @@ class Grammar:
 
     def _longest_sentence(self, text: Sequence[str], start: int) -> tuple[int, ...]:
         longest: tuple[int, ...] = ()
-        paths = {0: longest}
+        graph, paths = self.sentences, {0: longest}
         for at in range(start, len(text)):
             paths = {
-                int(self.targets[arc]): (*path, int(self.labels[arc]))
+                int(graph.targets[arc]): (*path, int(graph.labels[arc]))
                 for state, path in paths.items()
-                for arc in self.arcs_from(state)
-                if self.words[self.labels[arc]] == text[at]
+                for arc in graph.arcs_from(state)
+                if self.words[graph.labels[arc]] == text[at] or graph.labels[arc] == self.dictation
             }
             if not paths:
                 break
-            ended = (path for state, path in paths.items() if self.final_costs[state] < np.inf)
+            ended = (path for state, path in paths.items() if graph.final_costs[state] < np.inf)
             longest = next(ended, longest)
         return longest
 
@@ -125,34 +107,46 @@ def compile_grammar(
     name = source.name if source.text or not source.phrases else _PHRASES
     warnings: list[str] = []
     vocabulary = Vocabulary(source, lexicon)
-    builder = _builder(source, name, vocabulary, warnings)
+    builder = _builder(source, name, vocabulary, code, warnings)
+    wake = [builder.phrases_apart(_given(source.wake, _WAKE), _WAKE)] if source.wake else []
     entries = list(builder.words)
-    ways = vocabulary.pronounce(spelling for spelling, _ in entries)
-    unsayable = [word for (word, _), own in zip(entries, ways, strict=True) if not own]
-    # A built-in rule does without the words that a model lacks, but the user's own are needed.
-    if typed := [word for word in unsayable if word in builder.places]:
-        word = min(reversed(typed), key=builder.places.__getitem__)
-        raise vocabulary.unsayable(word, *builder.places[word])
-    machine = automata.trimmed(automata.machine_of(builder.states(list(map(bool, ways)))))
+    ways = _pronounced(entries, vocabulary, builder.places)
+    network = builder.network(list(map(bool, ways)))
+    starts = list(chain.from_iterable(builder.starts.values()))
+    machine = network.sentences(starts)
     if not len(machine):
-        if unsayable:
+        if unsayable := [
+            entry.spelling for entry, own in zip(entries, ways, strict=True) if not own
+        ]:
             raise vocabulary.unsayable(unsayable[0], name, 0)
         raise fault(name, 0, "it has nothing that can be said; give it a phrase or a rule of words")
+    machine = heard = automata.minimized(machine)
+    if wake or builder.has_decoys:
+        heard = network.all_that_is_heard({Ending.WAKE: wake, Ending.MATCH: starts})
 
-    machine = automata.minimized(machine)
-    used, numbers = np.unique(machine[:, WORD], return_inverse=True)
-    used, machine[:, WORD] = used[1:], numbers + END  # END is the least, and stays as it is
-    words, meanings = zip(*(entries[at] for at in used.tolist()), strict=True)
+    used = np.unique(heard[heard[:, WORD] >= 0, WORD])
+    for each in (machine,) if heard is machine else (machine, heard):
+        is_word = each[:, WORD] >= 0
+        each[is_word, WORD] = np.searchsorted(used, each[is_word, WORD])
+    words, meanings, uses = zip(*(entries[at] for at in used.tolist()), strict=True)
+    sentences = WordGraph.of(machine)
     grammar = Grammar(
         source,
         words,
         meanings,
         tuple(ways[at] for at in used.tolist()),
-        *_arrays(automata.without_actions(machine)),
-        Tables(machine, list(builder.action_lists), words, meanings),
+        sentences,
+        sentences if heard is machine else WordGraph.of(heard),
+        Tables(machine, list(network.action_lists), words, meanings),
+        uses.index(DICTATION) if DICTATION in uses else None,
     )
-    lost = sorted(builder.intents.difference(grammar.intents))
-    always, in_spotting = advice.warnings_for(grammar, builder.places, vocabulary.guessed, lost)
+    doubted = builder.starts if is_jsgf(source.text) else builder.starts.keys() - {*grammar.intents}
+    examples = {
+        intent: np.searchsorted(used, network.some_sentence(builder.starts[intent][0])).tolist()
+        for intent in sorted(doubted)[:_MOST_DOUBTED]
+    }
+    typed = builder.places.keys() - builder.built_in_words
+    always, in_spotting = advice.warnings_for(grammar, typed, vocabulary.guessed, examples)
     return replace(
         grammar,
         warnings=(*warnings, *(f"{name}: {each}" for each in always)),
@@ -161,41 +155,53 @@ def compile_grammar(
 
 
 def _builder(
-    source: GrammarSource, name: str, vocabulary: Vocabulary, warnings: list[str]
+    source: GrammarSource,
+    name: str,
+    vocabulary: Vocabulary,
+    code: automata.Acceptor | None,
+    warnings: list[str],
 ) -> Builder:
-    if len(source.phrases) > MAX_PHRASES:
+    lists = [source.phrases, source.wake, *(phrases for _, phrases in source.lists)]
+    if sum(map(len, lists)) > MAX_PHRASES:
         raise fault(_PHRASES, 0, f"there may be {MAX_PHRASES:,} of them")
-    if len(source.text) + sum(map(len, source.phrases)) > MAX_BYTES:
+    if len(source.text) + sum(map(len, chain(*lists))) > MAX_BYTES:
         raise fault(name, 0, f"larger than the limit of {MAX_BYTES:,} bytes")
-    if is_jsgf(source.text):
-        linker = Linker(source)
-        builder = Builder(name, vocabulary, linker)
-        public = [rule for rule, each in linker.main.rules.items() if each.is_public]
-        if not public:
+    linker = Linker(source) if is_jsgf(source.text) else None
+    builder = Builder(name, vocabulary, linker, code)
+    if linker:
+        if not linker.intents:
             raise fault(name, 0, 'it has no public rule; write "public" before each intent')
-        for rule in public:
-            builder.add_rule(linker.main, rule)
+        for home in linker.intents:
+            builder.add_rule(*home)
+        warnings += linker.warnings
+    elif source.lists:
+        raise fault(name, 0, "a list fills a rule, and only a JSGF grammar has rules")
     else:
-        builder = Builder(name, vocabulary, None)
         builder.add_phrases(listed_phrases(source.text, name, warnings), name)
-    for phrase in source.phrases:
-        if not typed_words(phrase):
-            raise fault(_PHRASES, 0, f'"{shown(phrase)}" has no words')
-    given = (Token(phrase, 0) for phrase in source.phrases)
-    builder.add_phrases(checked_phrases(given, _PHRASES), _PHRASES)
+    builder.add_phrases(_given(source.phrases, _PHRASES), _PHRASES)
+    if code and not builder.has_code:
+        cause = (
+            "a pattern or choices with letters say what <letters> may be, and it has no <letters>"
+        )
+        raise fault(name, 0, cause)
+    vocabulary.check_language(linker.main.language if linker else "", builder.places, name)
     return builder
 
 
-def _arrays(
-    acceptor: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Its arcs, and final costs in place of END and the state after it."""
-    is_end = acceptor[:, WORD] == END
-    last = acceptor[is_end, TARGET][0]
-    states = acceptor[:, [SOURCE, TARGET]]
-    sources, targets = (states - (states > last)).astype(np.int32).T
-    costs = (acceptor[:, COST] / COST_SCALE).astype(np.float32)
-    final_costs = np.full(automata.state_count(acceptor) - 1, np.inf, np.float32)
-    np.minimum.at(final_costs, sources[is_end], costs[is_end])
-    labels = acceptor[~is_end, WORD].astype(np.int32)
-    return sources[~is_end], targets[~is_end], labels, costs[~is_end], final_costs
+def _given(phrases: Sequence[str], name: str) -> list[Token]:
+    return checked_phrases((Token(phrase, 0) for phrase in phrases), name, need_words=True)
+
+
+def _pronounced(
+    entries: list[Entry], vocabulary: Vocabulary, places: dict[str, tuple[str, int]]
+) -> list[Ways]:
+    """A built-in rule does without the words that a model lacks, but the user's own are needed."""
+    plain = [entry.spelling for entry in entries if not entry.use]
+    ways = dict(zip(plain, vocabulary.pronounce(plain), strict=True))
+    if lacking := [word for word in plain if not ways[word] and word in places]:
+        word = min(reversed(lacking), key=places.__getitem__)
+        raise vocabulary.unsayable(word, *places[word])
+    return [
+        ((),) if use == DICTATION else vocabulary.name_of(word) if use else ways[word]
+        for word, _, use in entries
+    ]

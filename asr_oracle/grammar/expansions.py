@@ -1,6 +1,6 @@
 """What a rule stands for, as a tree."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 COST_SCALE = 16  # costs are whole numbers of 1 / COST_SCALE nats, so that equal sums are equal
 
@@ -12,8 +12,20 @@ class Token(NamedTuple):
     line: int
 
 
+# Only a "typed" word is the user's own, which a model must be able to say. A letter is said by its
+# name. As the "introduction" to "as in bravo" it is a word apart, which keeps the acceptor small.
+Use = Literal["typed", "built in", "letter", "introduction"]
+
+
 class Word(NamedTuple):
     spelling: str
+    use: Use = "typed"
+
+
+class Range(NamedTuple):
+    least: int
+    most: int
+    step: int
 
 
 class Reference(NamedTuple):
@@ -57,10 +69,31 @@ class Written(NamedTuple):
 
 
 class Text(NamedTuple):
+    """It also ends the number that is being read."""
+
     text: str
+    is_in_digits: bool = False
 
 
-Expansion = Token | Word | Reference | BuiltIn | Series | Choice | Repeat | Tag | Written | Text
+class Typed(NamedTuple):
+    """A slot gets the text, however the item is said."""
+
+    text: str
+    item: "Expansion"
+
+
+class Automaton(NamedTuple):
+    """Starts in state 0. Each state has its moves: what is said, and the next state."""
+
+    moves: tuple[tuple[tuple["Expansion", int], ...], ...]
+    accepting: tuple[bool, ...]
+
+
+Expansion = (
+    Token | Word | Range | Reference | BuiltIn | Series | Choice | Repeat | Automaton
+    | Tag | Written | Text | Typed
+)  # fmt: skip
+BREAK = Text("")
 NULL = Series(())
 VOID = Choice(())
 

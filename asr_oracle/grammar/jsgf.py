@@ -10,6 +10,7 @@ from asr_oracle.errors import AsrOracleError
 from asr_oracle.grammar import expansions as tree
 from asr_oracle.grammar.expansions import Expansion, Reference
 from asr_oracle.grammar.limits import MAX_BRACKETS, MAX_TOKENS, fault, shown
+from asr_oracle.grammar.tags import fillings_of
 
 _SPACE = r"(?:[\s\ufeff]++|//[^\n]*+|/\*(?s:.*?)\*/)*+"
 _START = re.compile(
@@ -19,7 +20,8 @@ _HEADER = re.compile(_SPACE + r"(?i:\#\s?JSGF)[^;\n]*;?")
 _TOKEN = re.compile(
     _SPACE
     + r"""(?:
-        (?P<word>[^\s;=|*+<>()\[\]{}/"]+)
+        (?P<range>-?[\d.]*\d\s*\.\.\s*-?\d[\d.]*(?:\s*,\s*[\d.]+)?(?![\w$%]))
+      | (?P<word>[^\s;=|*+<>()\[\]{}/"]+)
       | (?P<sign>[;=|*+()\[\]])
       | <(?P<rule>[^<>\n]*)>
       | "(?P<quoted>(?:[^"\\\n]|\\.)*+)"
@@ -30,6 +32,12 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
+_LOCALE = re.compile(
+    r"(?i:\#\s?JSGF)\s+\S+(?:\s+\S+)?\s+(?P<language>[A-Za-z]{2,3})(?:[_-][A-Za-z]+)*\s*;?$"
+)
+_RANGE = re.compile(r"(-?\d{1,9})\s*\.\.\s*(-?\d{1,9})(?:\s*,\s*(\d{1,9}))?")
+_MOST_STEPS_IN_RANGE = 1000
+_RUNS_ON = re.compile(r"[|<]|;\s*\n")
 _ESCAPE = re.compile(r"\\([\\{}\"])")
 _CONTROL = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 _CLOSERS = {"(": ")", "[": "]"}
@@ -52,6 +60,8 @@ class Rule(NamedTuple):
 class RuleFile:
     name: str  # for messages
     grammar: str = ""  # as it names itself
+    language: str = ""  # as its header has it
+    warnings: list[str] = field(default_factory=list)
     rules: dict[str, Rule] = field(default_factory=dict)
     imports: list[Reference] = field(default_factory=list)
     references: list[Reference] = field(default_factory=list)
@@ -78,8 +88,9 @@ def _tokens(text: str, name: str) -> Iterator[tuple[str, str, int]]:
             raise fault(name, line, _STRAYS.get(value, f"this {shown(value)} closes nothing"))
         if count > MAX_TOKENS:
             raise fault(name, line, f"a grammar may have {MAX_TOKENS:,} tokens; split it")
-        # A tag may hold braces, but one with no partner shows that it ran on to the next tag's end.
-        if kind == "tag" and value.count("{") - value.count("\\{") > value.count("\\}"):
+        # A tag may hold a brace, but one that follows more of a rule is the start of the next tag.
+        opens = kind == "tag" and value.count("{") - value.count("\\{") > value.count("\\}")
+        if opens and _RUNS_ON.search(value):
             raise fault(name, line, "this tag is not closed with } before the next {")
         if kind in ("rule", "tag") and _CONTROL.search(value):
             raise fault(name, line, f"this {kind} holds a control character; delete it")
@@ -89,6 +100,8 @@ def _tokens(text: str, name: str) -> Iterator[tuple[str, str, int]]:
 class _Parser:
     def __init__(self, text: str, name: str) -> None:
         self._file = RuleFile(name)
+        if (header := _HEADER.match(text)) and (locale := _LOCALE.search(header[0])):
+            self._file.language = locale["language"].lower()
         self._tokens = _tokens(text, name)
         self._kind, self._value, self._line = next(self._tokens)
 
@@ -169,9 +182,15 @@ class _Parser:
         return weight
 
     def _series(self, depth: int) -> Expansion:
-        items = []
-        while self._kind in ("word", "quoted", "rule", "(", "["):
-            items.append(self._item(depth))
+        items: list[Expansion] = []
+        while self._kind in ("word", "quoted", "range", "rule", "(", "["):
+            item = self._item(depth)
+            # Words in a row stay together, since "5 m" is not said as "5" and "m" are.
+            match items[-1:], item:
+                case [tree.Token(run, line)], tree.Token() if line == item.line and len(run) < 200:
+                    items[-1] = tree.Token(f"{run} {item.text}", line)
+                case _:
+                    items.append(item)
         if not items:
             raise self._unexpected("a word, a <rule> or <NULL>")
         if self._kind == "weight":
@@ -189,6 +208,8 @@ class _Parser:
         elif kind == "rule":
             item = Reference(value.strip(), line)
             self._file.references.append(item)
+        elif kind == "range":
+            item = self._range(value, line)
         else:
             item = tree.Token(_ESCAPE.sub(r"\1", value) if kind == "quoted" else value, line)
         # A tag goes inside an optional part, so that it holds only if the part is said.
@@ -201,6 +222,17 @@ class _Parser:
             self._take()
         return tree.optional(item) if is_optional else item
 
+    def _range(self, text: str, line: int) -> tree.Range:
+        found = _RANGE.fullmatch(text)
+        least, most, step = (int(each or 1) for each in found.groups()) if found else (1, 0, 0)
+        if least > most or step == 0 or (step > 1 and most - least > step * _MOST_STEPS_IN_RANGE):
+            raise self._fault(
+                f"a range rises through whole numbers, as (1..12), or in up to "
+                f"{_MOST_STEPS_IN_RANGE:,} steps, as (0..100,5); not ({shown(text)})",
+                line,
+            )
+        return tree.Range(least, most, step)
+
     def _deeper(self, depth: int) -> int:
         if depth == MAX_BRACKETS:
             raise self._fault(f"brackets may be nested {MAX_BRACKETS} deep; give a part a rule")
@@ -210,9 +242,14 @@ class _Parser:
         text = " ".join(_ESCAPE.sub(r"\1", self._value).split())
         if not text:
             return item
-        slot, equals, value = (part.strip() for part in text.partition("="))
-        if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
-            value = value[1:-1]
-        if not slot or (equals and not value):
-            raise self._fault(f"a tag is {{slot}} or {{slot=value}}, not {{{shown(text)}}}")
-        return tree.Tag(item, slot, value or None)
+        fillings = fillings_of(text)
+        is_silent = isinstance(item, Reference) and item.name == "NULL"
+        if fillings is None or (is_silent and not all(v for _, v in fillings)):
+            self._file.warnings.append(
+                f"{self._file.name} line {self._line}: the tag {{{shown(text)}}} fills nothing; "
+                "write {slot} after the words that fill it, or {slot=value}"
+            )
+            return item
+        for slot, value in fillings:
+            item = tree.Tag(item, slot, value)
+        return item

@@ -137,13 +137,11 @@ def _imports(path: Path, text: str) -> tuple[tuple[str, str, str], ...]:
 
 
 def _beside(path: Path, grammar: str) -> Path | None:
-    """A link that leads out of the folder is not beside the grammar."""
-    for stem in (grammar, grammar.rpartition(".")[2]):
+    """In the grammar's folder, or below it by the package's name. No link may lead out of it."""
+    folders = (path.parent.resolve(), path.resolve().parent)
+    for stem in (grammar.replace(".", "/"), grammar, grammar.rpartition(".")[2]):
         for suffix in _SUFFIXES:
-            file = path.with_name(stem + suffix)
-            if os.path.isfile(file) and file.resolve().parent in (  # noqa: PTH113
-                path.parent.resolve(),
-                path.resolve().parent,
-            ):
+            file = path.parent / (stem + suffix)
+            if os.path.isfile(file) and any(map(file.resolve().is_relative_to, folders)):  # noqa: PTH113
                 return file
     return None

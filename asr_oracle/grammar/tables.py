@@ -21,6 +21,12 @@ class Do(IntEnum):
     WRITE = lib.ASR_DO_WRITE
     START_WRITTEN = lib.ASR_DO_START_WRITTEN
     END_WRITTEN = lib.ASR_DO_END_WRITTEN
+    QUOTE = lib.ASR_DO_QUOTE
+    UNQUOTE = lib.ASR_DO_UNQUOTE
+    WRITE_LETTER = lib.ASR_DO_WRITE_LETTER
+    COMPUTE = lib.ASR_DO_COMPUTE
+    ADD = lib.ASR_DO_ADD
+    PRINT = lib.ASR_DO_PRINT
 
 
 Action = tuple[Do, str, str]  # what to do, to which intent or slot, and with which text
@@ -98,8 +104,8 @@ class Tables:
                 names = intents if kind is Do.INTENT else slots
                 subject = names.setdefault(name, len(names)) if name else 0
                 cells.append(kind | subject << lib.ASR_DO_BITS)
-                if text:
-                    cells.append(strings[text])
+                if kind >= Do.SET:
+                    cells.append(int(text) % 2**32 if kind is Do.ADD else strings[text])
             cells.append(lib.ASR_DO_NO_MORE)
         self.intents, self.slots = tuple(intents), tuple(slots)
         return cells, starts

@@ -1,1 +1,1 @@
-"""What is known of English: its numbers, and how they are said."""
+"""What is known of English: its numbers, units and letters, and how they are said."""

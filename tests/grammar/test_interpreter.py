@@ -98,7 +98,7 @@ def test_sentences_costs_intents_and_slots_are_those_of_the_plain_twin(compiled,
         assert heard.cost(" ".join(words)) == pytest.approx(cost, rel=0.02)
         if set(words) <= set(grammar.words):
             assert grammar.interpret([grammar.words.index(word) for word in words]) == meaning
-    assert 0 not in grammar.targets and grammar.final_costs[0] == np.inf
+    assert 0 not in grammar.sentences.targets and grammar.sentences.final_costs[0] == np.inf
 
 
 def test_a_very_ambiguous_grammar_is_read_without_trying_every_way(compiled):
@@ -138,14 +138,18 @@ def test_a_grammar_that_has_been_used_can_be_sent_to_another_process(compiled):
 def test_the_acceptor_shares_beginnings_and_endings(compiled):
     lines = map(" ".join, product(["open", "shut"], ["the"], ["red", "green"], ["door", "gate"]))
     grammar = compiled("\n".join(lines)).grammar
-    assert (len(grammar.final_costs), len(grammar.labels), len(grammar.intents)) == (5, 7, 8)
+    assert (
+        len(grammar.sentences.final_costs),
+        len(grammar.sentences.labels),
+        len(grammar.intents),
+    ) == (5, 7, 8)
 
 
 def test_loops_that_cannot_be_made_deterministic_keep_their_costs(compiled):
     heard = compiled("public <a> = red+ stop; public <b> = (/1/ red | /4/ green)+ go;")
     assert heard.cost("red red red stop") == 0
     assert heard.cost("red red red go") == pytest.approx(3 * math.log(4), rel=0.02)
-    assert len(heard.grammar.labels) < 10
+    assert len(heard.grammar.sentences.labels) < 10
 
 
 def test_sentences_are_found_among_other_words_and_the_longest_wins(compiled):

@@ -16,7 +16,7 @@ HEAD = "#JSGF V1.0;\ngrammar test;\n"
 @pytest.mark.parametrize(
     ("rules", "said", "slots"),
     [
-        ("(small | LARGE) {Size} tea", "large tea", {"Size": "large"}),
+        ("(small | LARGE) {Size} tea", "large tea", {"Size": "LARGE"}),
         ("(yes | yeah) { answer = Yes }", "yeah", {"answer": "Yes"}),
         ("go {a='x y'} {b=\"z\"} {} {c=\\{\\}}", "go", {"a": "x y", "b": "z", "c": "{}"}),
         ("go {a={x\\}}", "go", {"a": "{x}"}),
@@ -27,18 +27,43 @@ HEAD = "#JSGF V1.0;\ngrammar test;\n"
         ("go <NULL> {kind=plain}", "go", {"kind": "plain"}),
         ("((ham | blue cheese) {top} [and])+", "ham and blue cheese", {"top": "ham, blue cheese"}),
         ("(go [<a>]) {all}", "go go go", {"all": "go go go"}),
-        ('"New York" {city} | "say \\"go\\""', "new york", {"city": "new york"}),
+        ('"New York" {city} | "say \\"go\\""', "new york", {"city": "New York"}),
         ("/* a; */ go // b;\n /** <c> */ on", "go on", {}),
         ("(1 | 20) {first} 5 {second}", "twenty five", {"first": "20", "second": "5"}),
         ("(set <number> <yes_no>) {all}", "set ten nope", {"all": "set 10 no"}),
         ("<number> {n}; <number> = one | lots", "lots", {"n": "lots"}),
         ("grammar | public | import", "public", {}),
         ("([go] | <NULL> | [up])* on {x}", "go up go on", {"x": "on"}),
+        ('go { this.n = "25"; }', "go", {"n": "25"}),
+        ("go {out.n=2; out.way='up'}", "go", {"n": "2", "way": "up"}),
+        ("<number> {out.n = rules.number;}", "ten", {"n": "10"}),
+        ("go {way:north}", "go", {"way": "north"}),
         ("<test.b>; <b> = go", "go", {}),
     ],
 )
 def test_tags_fill_slots(compiled, rules, said, slots):
     assert compiled(f"{HEAD}public <a> = {rules};")(said)[:2] == ("a", slots)
+
+
+@pytest.mark.parametrize(
+    "tagged", ["<NULL> {sure}", "{a { b}", "{http://x/?q=}", "{=x}", "{out.n = f(1);}", "{0..9}"]
+)
+def test_a_tag_that_fills_nothing_is_named(compiled, tagged):
+    heard = compiled(f"{HEAD}public <a> = go on {tagged};")
+    assert heard("go on").slots == {}
+    assert "line 3: the tag {" in heard.warnings and "fills nothing" in heard.warnings
+
+
+def test_a_package_s_grammar_is_found_in_its_folders(compiled, tmp_path):
+    (tmp_path / "com/acme").mkdir(parents=True)
+    (tmp_path / "com/acme/nums.gram").write_text("grammar com.acme.nums; public <n> = ten;")
+    (tmp_path / "main.gram").write_text("import <com.acme.nums.n>; public <a> = take <n>;")
+    assert compiled(read_source(tmp_path / "main.gram"))("take ten")
+
+
+def test_a_thousand_optional_parts_in_a_row_are_refused(compiled):
+    with pytest.raises(AsrOracleError, match="hundreds of optional parts in a row"):
+        compiled(f"public <a> = start {'[red] [green] ' * 550};")
 
 
 def test_right_recursion_may_pass_through_other_rules(compiled):
@@ -72,7 +97,9 @@ def test_weights_are_relative_and_zero_is_never(compiled):
         ("public <a> = go {x;", "line 3: this tag is never closed"),
         ("public <a> = go {x;\npublic <b> = up {y};", "line 3: this tag is not closed"),
         ("public <a> = go {x | up {y};", "line 3: this tag is not closed"),
-        ("public <a> = go {=x};", r"line 3: a tag is \{slot\} or"),
+        ("public <a> = (9..1);", "line 3: a range rises through whole numbers"),
+        ("public <a> = (0.5..2);", "line 3: a range rises through whole numbers"),
+        ("public <a> = turn on:ON;", 'line 3: .* has the marks ":ON"'),
         ("public <a> = go {x=\0};", "line 3: this tag holds a control character"),
         ('public <a> = "go;', "line 3: this quotation is not closed"),
         ("\n/* public <a> = go;", "line 4: this comment is never closed"),
@@ -116,7 +143,7 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
 
 @pytest.mark.parametrize(
     ("header", "encoding"),
-    [("ISO8859-5 ru", "iso8859-5"), ("", "utf-8-sig"), ("UTF-8", "utf-16"), ("en", "utf-8")],
+    [("ISO8859-5 en_US", "iso8859-5"), ("", "utf-8-sig"), ("UTF-8", "utf-16"), ("en", "utf-8")],
 )
 def test_the_header_may_name_the_encoding(compiled, tmp_path, header, encoding):
     text = f"#JSGF V1.0 {header};\r\ngrammar a;\r\npublic <да> = yes;\r\n"

@@ -1,4 +1,4 @@
-"""The built-in rules, numerals and the bundled examples."""
+"""The built-in rules for numbers, and numerals."""
 
 import pytest
 from hypothesis import given
@@ -8,22 +8,8 @@ from asr_oracle.errors import AsrOracleError
 from asr_oracle.grammar import GrammarSource, read_source
 from asr_oracle.model.lexicon import Lexicon
 
-SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
-    fifteen sixteen seventeen eighteen nineteen"""
-TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 GROUPS = st.sampled_from([0, 0, 1, 10, 100]) | st.integers(0, 999)
 QUANTITIES = st.builds(lambda a, b, c: (a * 1000 + b) * 1000 + c, GROUPS, GROUPS, GROUPS)
-
-
-def in_words(value, joint=""):
-    for size, name in ((10**6, "million"), (1000, "thousand"), (100, "hundred")):
-        if value >= size:
-            head, rest = divmod(value, size)
-            tail = f"{joint * (rest < 100)} {in_words(rest, joint)}" if rest else ""
-            return f"{in_words(head, joint)} {name} {tail}"
-    if value < 20:
-        return SMALL.split()[value]
-    return f"{TENS.split()[value // 10 - 2]} {in_words(value % 10) if value % 10 else ''}"
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +19,7 @@ def rules(compiled):
 
 
 @given(QUANTITIES, st.sampled_from(["", "and"]), st.booleans())
-def test_any_quantity_is_written_as_its_numeral(rules, compiled, value, joint, with_a):
+def test_any_quantity_is_written_as_its_numeral(rules, compiled, in_words, value, joint, with_a):
     said = in_words(value, joint)
     assert compiled(f"room {value:,}")(f"room {said}").digits == str(value)
     if with_a and value >= 100 and said.startswith("one "):
@@ -101,34 +87,10 @@ def test_a_numeral_is_said_in_the_usual_ways_and_written_as_typed(compiled, type
         assert heard(said).slots == {"x": typed}
 
 
-@pytest.mark.parametrize(
-    ("name", "said", "intent", "slots"),
-    [
-        ("timer", "set a thirty second timer", "setTimer", {"seconds": "30"}),
-        (
-            "timer",
-            "set a timer for an hour and ten minutes",
-            "setTimer",
-            {"hours": "1", "minutes": "10"},
-        ),
-        ("menu", "dial extension four oh two", "extension", {"extension": "402"}),
-        (
-            "amount",
-            "pay six dollars ten cents",
-            "amount",
-            {"amount": "6", "currency": "USD", "cents": "10"},
-        ),
-        (
-            "date",
-            "may the twenty second nineteen ninety",
-            "date",
-            {"month": "5", "day": "22", "year": "1990"},
-        ),
-    ],
-)
-def test_the_bundled_examples_mean_what_they_say(compiled, name, said, intent, slots):
-    heard = compiled(read_source(name))
-    assert heard(said)[:2] == (intent, slots) and not heard.warnings
+def test_the_bundled_menu_means_what_it_says(compiled):
+    heard = compiled(read_source("menu"))
+    assert heard("dial extension four oh two")[:2] == ("extension", {"extension": "402"})
+    assert not heard.warnings
 
 
 def whole_words(*words):
