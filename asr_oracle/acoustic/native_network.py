@@ -67,19 +67,21 @@ class NativeNetwork:
 
 def _pack(layer: Layer, signed_inputs: bool) -> Fields:
     assert layer.scales is not None
-    weights = _padded(np.maximum(layer.weights, -INT8_PEAK), 0, lib.ASR_BLOCK)
+    weights = _padded(layer.weights.astype(np.int8, copy=False), 0, lib.ASR_BLOCK)
+    if weights.min() < -INT8_PEAK:
+        weights = np.maximum(weights, -INT8_PEAK)
     if layer.depthwise:
         inputs, tiles = len(weights), weights.T
     else:
         weights = _padded(weights, 2, lib.ASR_QUAD)
-        _, taps, inputs = weights.shape
-        tiles = weights.reshape(-1, lib.ASR_BLOCK, taps, inputs // lib.ASR_QUAD, lib.ASR_QUAD)
-        tiles = tiles.transpose(2, 0, 3, 1, 4)
+        inputs = weights.shape[2]
+        quads = np.ascontiguousarray(weights).view(np.int32)  # which move faster than bytes
+        tiles = quads.reshape(-1, lib.ASR_BLOCK, *quads.shape[1:]).transpose(2, 0, 3, 1)
     biases = _rows(layer.biases)
     if layer.activation == "sigmoid":
         biases[layer.outputs :] = -100  # so that padding gives 0, and leaves a frame's scale alone
     return {
-        "weights": tiles.astype(np.int8).ravel(),
+        "weights": tiles.ravel().view(np.int8),
         "scales": _rows(layer.scales).astype(np.float16).view(np.uint16),
         "biases": biases.astype(np.float16).view(np.uint16),
         "lags": np.array([layer.offsets[-1] - offset for offset in layer.offsets], np.uint16),
@@ -97,7 +99,7 @@ def _pack(layer: Layer, signed_inputs: bool) -> Fields:
 def _padded(values: np.ndarray, axis: int, multiple: int) -> np.ndarray:
     shape = list(values.shape)
     shape[axis] = -shape[axis] % multiple
-    return np.concatenate([values, np.zeros(shape, values.dtype)], axis)
+    return np.concatenate([values, np.zeros(shape, values.dtype)], axis) if shape[axis] else values
 
 
 def _rows(values: np.ndarray) -> np.ndarray:
