@@ -8,7 +8,9 @@ from asr_oracle.decoding.request import Request
 
 def check_room(request: Request, most_words: int) -> None:
     """A loop may be said at any length, but each part must be within reach of `most_words`."""
-    if (grammar := request.grammar) and _goes_past(grammar.sources, grammar.targets, most_words):
+    if (grammar := request.grammar) and _goes_past(
+        grammar.sentences.sources, grammar.sentences.targets, most_words
+    ):
         what = "the grammar has longer sentences"
     elif (moves := request.task.fields["rules"].get("acceptor")) is not None and _goes_past(
         np.nonzero(moves >= 0)[0], moves[moves >= 0], most_words
