@@ -161,11 +161,11 @@ def _phone_rows(lexicon: Lexicon, outputs: np.ndarray) -> dict[str, set[int]]:
 def _word_rows(lexicon: Lexicon, heard: list[str], spelled: Spellings) -> dict[str, set[int]]:
     rows: dict[str, set[int]] = {}
     taken: set[int] = set()
-    for word, ways in (
+    for word, pronunciations in (
         {word: spelled[word] for word in heard} if spelled else lexicon.words
     ).items():
-        apart = [way for way in ways if set(way).isdisjoint(lexicon.fillers)]
-        units = {unit for way in apart or ways for unit in lexicon.units_of(way)}
+        apart = [phones for phones in pronunciations if set(phones).isdisjoint(lexicon.fillers)]
+        units = {unit for phones in apart or pronunciations for unit in lexicon.units_of(phones)}
         # "Fourteen" borrows the units of "four", so unless it was heard it would only be an echo.
         if word in heard or (apart and units.isdisjoint(taken)):
             rows[word] = units

@@ -117,7 +117,7 @@ def _digits_heard(heard: Hypothesis, said: Words) -> Words:
     is_only_numbers = not in_words or all(map(is_number_word, heard.words))
     if heard.digits and heard.digits != in_words and is_only_numbers:
         return spell_numerals(heard.digits)
-    units = defaultdict(set)
+    units: dict[str, set[str]] = defaultdict(set)
     for each in find_quantities(said):
         units[each.value] |= {each.unit} - {""}
     spelled: list[str] = []
