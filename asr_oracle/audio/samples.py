@@ -38,7 +38,8 @@ def check_layout(name: str, rate: int, channels: int) -> None:
 
 
 def checked_samples(name: str, samples: np.ndarray) -> np.ndarray:
-    if not (peak := float(np.abs(samples).max(initial=0))) <= MAX_MAGNITUDE:
+    peak = max(float(samples.max(initial=0)), -float(samples.min(initial=0)))  # with no copy
+    if not peak <= MAX_MAGNITUDE:
         raise AsrOracleError(f"{name}: a NaN or infinite or huge sample ({peak:.3g}) is not audio")
     return samples.astype(np.float32, copy=False)
 
