@@ -44,5 +44,5 @@ def test_a_comparison_is_the_first_models_lead_and_counts_each_speaker_once(boar
 def test_the_table_has_a_column_for_each_set_and_seed(board):
     models = {name: board.summary(name) for name in ("good", "bad")}
     table = results_markdown("Table I", "toy speech", models, [board.compare("good", "bad")])
-    assert "| model | calls | forms | seed 1 | seed 2 |" in table
-    assert "| bad   | 25.00 | 37.50 | 50.00  | 6.25   |" in table
+    assert "| model | calls | forms | seed 1 | seed 2 |" in " ".join(table.split())
+    assert "| bad | 25.00 | 37.50 | 50.00 | 6.25 |" in " ".join(table.split())
