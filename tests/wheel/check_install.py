@@ -94,7 +94,7 @@ def check(folder):
     if wrong:
         sys.exit(f"expected {DIGITS}, and got {wrong}")
 
-    said = "zero four one five five nine two"  # the dictionary's package depends on the Python
+    said = "zero four one five five nine two"
     phrases = "--phrase", said, "--phrase", "turn on the kitchen light"
     if (match := run("decode", EXAMPLE, *phrases, "--model", "default").strip()) != said:
         sys.exit(f"expected {said!r}, and got {match!r}")
