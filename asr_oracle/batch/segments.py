@@ -18,9 +18,10 @@ from asr_oracle.features import SAMPLE_RATE
 from asr_oracle.transcript import Transcript
 
 # In seconds:
-_GRID = 3  # a whole number of any network's steps
+_GRID = 1.92  # the search does some work every 16 steps, of 10, 20, 30 or 40 ms
 _WARM_UP = 12  # the frontend's level takes 11 to fall from full scale to its floor
 _SEAM, _TAIL = 15, 3
+_LONGEST_JOIN = 3  # of the groups of a number, under expectations
 _LONGEST = 300
 _MOST_OVERLAP = 0.5  # of a segment's own length, past which to share the work gains too little
 
@@ -34,14 +35,16 @@ class Layout:
     """Segment k covers the seconds from k * stride to (k + 1) * stride + overlap."""
 
     pause: float
-    stride: int
-    before_seam: int
-    overlap: int
+    stride: float
+    before_seam: float
+    overlap: float
 
     @classmethod
     def of(cls, seconds: float, jobs: int, pause: float) -> "Layout | None":
         """None if the recording is too short to share."""
-        wait = _GRID * ceil(min(pause, seconds) / _GRID)  # for a number to end
+        if pause > seconds:
+            return None
+        wait = max(pause, _LONGEST_JOIN)  # for a number to end
         overlap = _WARM_UP + wait + _SEAM + wait + _TAIL
         shared = max(seconds - overlap, 0)
         count = jobs * ceil(shared / _LONGEST / jobs)
@@ -52,7 +55,8 @@ class Layout:
 
     def segments(self, blocks: Iterable[Sequence[np.ndarray]], rate: int) -> Iterator[np.ndarray]:
         """Blocks of each signal at `rate` -> (samples, signals) at 8 kHz."""
-        stride, size = SAMPLE_RATE * self.stride, SAMPLE_RATE * (self.stride + self.overlap)
+        stride = round(SAMPLE_RATE * self.stride)
+        size = stride + round(SAMPLE_RATE * self.overlap)
         held, count = [], 0
         for block in _resampled(blocks, rate):
             held.append(block)
@@ -91,7 +95,7 @@ def _resampled(blocks: Iterable[Sequence[np.ndarray]], rate: int) -> Iterator[np
     yield np.column_stack([each.finish() for each in resamplers] or [np.empty(0, np.float32)])
 
 
-def _moved(parts: Sequence[Any], offset: int, channels: Sequence[int]) -> list[Any]:
+def _moved(parts: Sequence[Any], offset: float, channels: Sequence[int]) -> list[Any]:
     def moved(part: Any) -> Any:
         start, end = round(part.start + offset, 6), round(part.end + offset, 6)
         return replace(part, start=start, end=end, channel=channels[part.channel])

@@ -28,11 +28,6 @@ def talk(example, seed, pauses=(0.3, 1.5, 3, 6)):
     return np.concatenate(turns)[: 8000 * 220] + random.normal(0, 1e-4, 8000 * 220)
 
 
-def confidences(record):
-    """Taken out of it, as they may differ a little."""
-    return [each.pop("confidence") for each in (record, *record["words"], *record["numbers"])]
-
-
 @pytest.mark.parametrize(
     ("channels", "options"),
     [(1, []), (2, []), (2, ["--channel", 1]), (1, ["--find", "--length", 7])],
@@ -44,7 +39,7 @@ def test_several_jobs_give_what_one_gives(run, tmp_path, example, splices, chann
     (one,), (several,) = run(*call).objects, run(*call, "--jobs", 2).objects
     assert len(splices) == 1
     assert len(one["numbers"]) > 10
-    assert confidences(several) == pytest.approx(confidences(one), abs=0.03)
+    assert several.pop("confidence") == pytest.approx(one.pop("confidence"), abs=0.01)
     assert several == one
 
 
