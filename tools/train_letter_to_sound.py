@@ -16,7 +16,7 @@ import numpy as np
 import safetensors.numpy
 import torch
 
-from asr_oracle.grammar.pronunciations.dictionary import PHONES, Ways, entries, look_up
+from asr_oracle.grammar.pronunciations.dictionary import PHONES, Pronunciations, entries, look_up
 from asr_oracle.grammar.pronunciations.guessing import guess
 from asr_oracle.grammar.pronunciations.letter_to_sound import (
     HISTORY,
@@ -34,15 +34,15 @@ SOUNDS = ["", *PHONES, *(f"{first} {second}" for first in PHONES for second in P
 Group = tuple[np.ndarray, np.ndarray]  # words of one shape: their letter windows and phones
 
 
-def split() -> tuple[dict[str, Ways], dict[str, Ways]]:
+def split() -> tuple[dict[str, Pronunciations], dict[str, Pronunciations]]:
     words = {line.split()[0] for line in entries()}
-    parts: tuple[dict[str, Ways], dict[str, Ways]] = ({}, {})
+    parts: tuple[dict[str, Pronunciations], dict[str, Pronunciations]] = ({}, {})
     for word in sorted(filter(frozenset(LETTERS).issuperset, words)):
         parts[zlib.crc32(word.encode()) % 20 == 0][word] = look_up(word)
     return parts
 
 
-def grouped(words: dict[str, Ways]) -> list[Group]:
+def grouped(words: dict[str, Pronunciations]) -> list[Group]:
     shapes = defaultdict(list)
     for word, ways in words.items():
         for way in ways:
@@ -109,7 +109,7 @@ def batches(count: int, epochs: int) -> Iterator[torch.Tensor]:
         yield from torch.randperm(count)[: count - count % BATCH].split(BATCH)
 
 
-def train(words: dict[str, Ways], epochs: int, path: Path) -> None:
+def train(words: dict[str, Pronunciations], epochs: int, path: Path) -> None:
     inputs, targets, sounds = examples(grouped(words))
     torch.manual_seed(0)
     torch.set_num_threads(1)
@@ -155,7 +155,7 @@ def distance(first: tuple[str, ...], second: tuple[str, ...]) -> int:
     return row[-1]
 
 
-def score(words: dict[str, Ways], path: Path) -> None:
+def score(words: dict[str, Pronunciations], path: Path) -> None:
     """Against the nearest of a word's ways in the dictionary."""
     guesses = guess(words, lambda word: () if word in words else look_up(word), path)
     for name, most in (("the first guess", 1), ("the better of its guesses", 2)):

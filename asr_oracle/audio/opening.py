@@ -52,7 +52,7 @@ def open_audio(
         raise UsageError(f'{name}: is open as text; open it with "rb"')
     if (data := as_bytes(audio, options.get("raw_codec"))) is not None:
         audio = BytesIO(data)
-    source = data if data is not None else audio
+    source: Any = data if data is not None else audio
     with ExitStack() as stack:
         try:
             if is_path and audio == STANDARD_INPUT:

@@ -153,8 +153,8 @@ def _text(item: Input, transcript: Transcript, style: Style) -> Iterator[str]:
     elif style.words or style.hears == "dictation":
         lines = [_shown(transcript, style)]
     elif style.hears == "digits":
-        parts = _spaced(transcript.numbers, style.pause)
-        lines = [transcript.digits if style.one_number else "".join(parts)]
+        spaced = _spaced(transcript.numbers, style.pause)
+        lines = [transcript.digits if style.one_number else "".join(spaced)]
     else:  # as in "yes 0415592"
         runs = groupby(phrases_of(transcript, style.pause), lambda each: bool(each.digits))
         parts = (("" if are_digits else " ", run) for are_digits, run in runs)

@@ -70,13 +70,14 @@ class Layout:
     def spliced(self, transcripts: Iterable[Transcript], channels: Sequence[int]) -> Transcript:
         """`channels` has the number of each signal."""
         kept: dict[str, list[Any]] = {"words": [], "numbers": [], "matches": []}
-        heard, latest = [], None
+        heard: list[bool] = []
+        latest: dict[str, list[Any]] = {}
         for at, own in enumerate(transcripts):
             offset = at * self.stride
             parts = {name: _moved(getattr(own, name), offset, channels) for name in kept}
             for channel in channels:
                 seam = offset + self.before_seam
-                both = (*latest.values(), *parts.values()) if latest else ()
+                both = (*latest.values(), *parts.values())
                 spans = [each for some in both for each in some if each.channel == channel]
                 cut = _longest_pause(spans, seam, seam + _SEAM) if latest else -inf
                 for name, so_far in kept.items():

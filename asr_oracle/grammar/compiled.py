@@ -15,7 +15,7 @@ from asr_oracle.grammar.limits import MAX_BYTES, MAX_PHRASES, fault
 from asr_oracle.grammar.linking import DICTATION, Linker
 from asr_oracle.grammar.network import Ending
 from asr_oracle.grammar.phrase_lists import checked_phrases, listed_phrases
-from asr_oracle.grammar.pronunciations import JOINTS, Ways
+from asr_oracle.grammar.pronunciations import JOINTS, Pronunciations
 from asr_oracle.grammar.pronunciations.lexicon_file import parse_lexicon
 from asr_oracle.grammar.tables import Interpretation, Tables
 from asr_oracle.grammar.transducer import Builder, Entry
@@ -37,7 +37,7 @@ class Grammar:
     source: GrammarSource
     words: tuple[str, ...]
     meanings: tuple[Meaning, ...]  # of each word
-    pronunciations: tuple[Ways, ...]  # of each word
+    pronunciations: tuple[Pronunciations, ...]  # of each word
     sentences: WordGraph
     heard: WordGraph  # what the search follows: the sentences, their decoys and any wake phrases
     tables: Tables
@@ -194,7 +194,7 @@ def _given(phrases: Sequence[str], name: str) -> list[Token]:
 
 def _pronounced(
     entries: list[Entry], vocabulary: Vocabulary, places: dict[str, tuple[str, int]]
-) -> list[Ways]:
+) -> list[Pronunciations]:
     """A built-in rule does without the words that a model lacks, but the user's own are needed."""
     plain = [entry.spelling for entry in entries if not entry.use]
     ways = dict(zip(plain, vocabulary.pronounce(plain), strict=True))

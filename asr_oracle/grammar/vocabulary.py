@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from asr_oracle.corpus.normalization import normalize_word
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.grammar.limits import fault, shown
-from asr_oracle.grammar.pronunciations import PHONES, Ways, look_up, pronounce
+from asr_oracle.grammar.pronunciations import PHONES, Pronunciations, look_up, pronounce
 from asr_oracle.grammar.pronunciations.lexicon_file import parse_lexicon
 from asr_oracle.grammar.verbalizer import Verbalizer
 from asr_oracle.language import english
@@ -44,7 +44,7 @@ class Vocabulary:
         self._writers: dict[str, list[str]] = {}
         for word, writes in self._writes.items():
             self._writers.setdefault(writes, []).append(word)
-        self._ways: dict[str, Ways] = {}
+        self._ways: dict[str, Pronunciations] = {}
         self.guessed: set[str] = set()
         self.is_english = self._phones.issuperset(PHONES)
         listed = (phrase for _, phrases in source.lists for phrase in phrases)
@@ -61,7 +61,7 @@ class Vocabulary:
     def words_that_write(self, notation: str) -> list[str]:
         return self._writers.get(notation, [])
 
-    def pronounce(self, words: Iterable[str]) -> list[Ways]:
+    def pronounce(self, words: Iterable[str]) -> list[Pronunciations]:
         """In the model's phones. A word that it cannot say has no ways."""
         words = list(words)
         new = [word for word in dict.fromkeys(words) if word not in self._ways]
@@ -76,7 +76,9 @@ class Vocabulary:
         self.guessed |= guesses
         return [self._ways[word] for word in words]
 
-    def _with_other_ways(self, word: str, ways: Ways, guesses: set[str]) -> Ways:
+    def _with_other_ways(
+        self, word: str, ways: Pronunciations, guesses: set[str]
+    ) -> Pronunciations:
         if word in self.verbalizer.initials and (spelt := _spelt_out(word)):
             if word in guesses and (len(word) < _SHORTEST_ACRONYM or "." in word):
                 guesses.remove(word)
@@ -86,12 +88,12 @@ class Vocabulary:
             return (*ways, spelt + _ENDINGS.get(spelt[-1], ("Z",)))
         return (*ways, *(tuple(way.split()) for way in english.PRONUNCIATIONS.get(word, ())))
 
-    def name_of(self, letter: str) -> Ways:
+    def name_of(self, letter: str) -> Pronunciations:
         """Which for "a" is not how the word is mostly said."""
         is_usual = self.is_english and letter not in self._lines
         return (_spelt_out(letter),) if is_usual else self.pronounce([letter])[0]
 
-    def _in_own_phones(self, word: str, ways: Ways) -> Ways:
+    def _in_own_phones(self, word: str, ways: Pronunciations) -> Pronunciations:
         cased = [tuple(p if p in self._phones else p.upper() for p in way) for way in ways]
         missing = [phone for way in cased for phone in way if phone not in self._phones]
         if missing and word in self._lines:

@@ -1,40 +1,42 @@
-"""How English words are said: from the dictionary, from their parts, or by a guess."""
+"""How English words are said: from the dictionary, from their parts, or by G2P."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from itertools import chain, islice, product
 
-from asr_oracle.grammar.pronunciations.dictionary import PHONES, Ways, look_up
+from asr_oracle.grammar.pronunciations.dictionary import PHONES, Pronunciations, look_up
 from asr_oracle.grammar.pronunciations.guessing import guess
 
-__all__ = ["JOINTS", "PHONES", "Ways", "look_up", "pronounce"]
+__all__ = ["JOINTS", "PHONES", "Pronunciations", "look_up", "pronounce"]
 
-_MOST_WAYS = 4  # of a word that is put together
+_MOST_PRONUNCIATIONS = 4  # of a word that is put together
 JOINTS = re.compile(r"[-_.]+")
 _UNACCENTED = str.maketrans({"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d"})
 
 
 def pronounce(
-    words: Iterable[str], known: Mapping[str, Ways] | None = None, english: bool = True
-) -> tuple[dict[str, Ways], list[str]]:
-    """The ways of each word in lower case, and which of them are guesses.
+    words: Iterable[str], known: Mapping[str, Pronunciations] | None = None, english: bool = True
+) -> tuple[dict[str, Pronunciations], list[str]]:
+    """The pronunciations of each word in lower case, and which of them are guesses.
 
     `known` comes before the dictionary, and is all there is unless `english`. A word in another
-    script has no ways.
+    script has none.
     """
     known = known or {}
 
-    def listed(word: str) -> Ways:
+    def listed(word: str) -> Pronunciations:
         if word in known or not english:
             return known.get(word, ())
         plain = _unaccented(word)
         return look_up(plain) or look_up(f"{plain}.")
 
     found = {word: listed(word) for word in words}
-    parts = {word: JOINTS.split(word) for word, ways in found.items() if not ways}
+    parts = {word: JOINTS.split(word) for word, variants in found.items() if not variants}
     of_parts = {part: listed(part) for part in chain.from_iterable(parts.values())}
-    plain = {part: _unaccented(part) for part, ways in of_parts.items() if english and not ways}
+    plain = {
+        part: _unaccented(part) for part, variants in of_parts.items() if english and not variants
+    }
     guesses = guess(plain.values(), listed)
     of_parts |= {part: guesses.get(letters, ()) for part, letters in plain.items()}
     for word, own in parts.items():
@@ -49,5 +51,5 @@ def _unaccented(word: str) -> str:
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
-def _joined(parts: list[Ways]) -> Ways:
-    return tuple(sum(ways, ()) for ways in islice(product(*parts), _MOST_WAYS))
+def _joined(parts: list[Pronunciations]) -> Pronunciations:
+    return tuple(sum(variants, ()) for variants in islice(product(*parts), _MOST_PRONUNCIATIONS))

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from zipfile import ZipFile
 
-Ways = tuple[tuple[str, ...], ...]  # a word's pronunciations, as phones
+Pronunciations = tuple[tuple[str, ...], ...]  # a word's pronunciations, as phones
 PHONES = tuple(
     """AA AE AH AO AW AY B CH D DH EH ER EY F G HH IH IY JH K L M N NG OW OY P R S SH T TH UH UW V W
     Y Z ZH""".split()  # noqa: SIM905
@@ -36,7 +36,7 @@ def entries() -> list[str]:
     return [line for initial in _initials() for line in _lines(initial)]
 
 
-def look_up(word: str) -> Ways:
+def look_up(word: str) -> Pronunciations:
     """The pronunciations of a word in lower case, the commonest first."""
     lines, found = _lines(word[:1]), []
     for start in (f"{word} ", f"{word}("):  # further ones are listed as word(2)

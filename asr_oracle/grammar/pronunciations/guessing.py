@@ -1,10 +1,10 @@
-"""Words that no dictionary lists: endings on known words, initials, and then the network."""
+"""Words that no dictionary lists: endings on known words, initials, and then G2P."""
 
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from asr_oracle.grammar.pronunciations.dictionary import Ways, look_up
+from asr_oracle.grammar.pronunciations.dictionary import Pronunciations, look_up
 from asr_oracle.grammar.pronunciations.letter_to_sound import NETWORK_FILE, load_guesser
 
 _ENGLISH = re.compile(r"'*[a-z][a-z']*")
@@ -15,11 +15,11 @@ _LONGEST_INITIALS = 4  # of words that have a vowel
 
 
 def guess(
-    words: Iterable[str], listed: Callable[[str], Ways], network: Path = NETWORK_FILE
-) -> dict[str, Ways]:
-    """The ways of those that are spelt in a to z. `listed` gives the ways of known words."""
+    words: Iterable[str], listed: Callable[[str], Pronunciations], network: Path = NETWORK_FILE
+) -> dict[str, Pronunciations]:
+    """The pronunciations of those that are spelt in a to z. `listed` gives known words'."""
     guesses = {word: _with_ending(word, listed) for word in words if _ENGLISH.fullmatch(word)}
-    unknown = [word for word, ways in guesses.items() if not ways]
+    unknown = [word for word, variants in guesses.items() if not variants]
     if sayable := [word for word in unknown if _VOWEL.search(word)]:
         guesses |= load_guesser(network).guess(sayable)
     for word in unknown:
@@ -29,10 +29,12 @@ def guess(
     return guesses
 
 
-def _with_ending(word: str, listed: Callable[[str], Ways]) -> Ways:
+def _with_ending(word: str, listed: Callable[[str], Pronunciations]) -> Pronunciations:
     """A plural or a possessive."""
     found = _ENDS_IN_S.fullmatch(word)
-    return tuple(way + _sound_of_s(way[-1]) for way in (listed(found[1]) if found else ()))
+    return tuple(
+        variant + _sound_of_s(variant[-1]) for variant in (listed(found[1]) if found else ())
+    )
 
 
 def _sound_of_s(before: str) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Guesses how a word is said. tools/train_letter_to_sound.py makes the network and scores it.
+"""Grapheme-to-phoneme (G2P). tools/train_letter_to_sound.py makes the network and scores it.
 
 Each letter stands for no phone, one or two. The network chooses for each in turn, from the last,
 since a word's ending settles its vowels. It sees the letters around and its own latest choices.
@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import safetensors
 
-from asr_oracle.grammar.pronunciations.dictionary import Ways
+from asr_oracle.grammar.pronunciations.dictionary import Pronunciations
 
 LETTERS = " 'abcdefghijklmnopqrstuvwxyz"  # a space is beyond the word
 REACH = 6  # letters to each side
@@ -19,7 +19,7 @@ HISTORY = 5  # choices
 NETWORK_FILE = Path(__file__).with_suffix(".safetensors")
 _BEAM = 2
 _BATCH = 2048  # words
-_LEAST_ODDS = 0.3  # of a second way, against the first
+_LEAST_ODDS = 0.3  # of a second variant, against the first
 
 
 def coded(words: Sequence[str]) -> np.ndarray:
@@ -43,8 +43,8 @@ class Guesser:
             self._symbols = matrix("symbols")
             self._layers = [(matrix(n).T, file.get_tensor(f"{n}.biases")) for n in "012"]
 
-    def guess(self, words: Sequence[str]) -> dict[str, Ways]:
-        """One or two ways for each word, which is spelt in LETTERS."""
+    def guess(self, words: Sequence[str]) -> dict[str, Pronunciations]:
+        """One or two variants for each word, which is spelt in LETTERS."""
         found, words = {}, sorted(words, key=len, reverse=True)
         for start in range(0, len(words), _BATCH):
             batch = words[start : start + _BATCH]
@@ -52,8 +52,8 @@ class Guesser:
             for word, own, chances in zip(batch, paths.tolist(), scores.tolist(), strict=True):
                 likely = (path for path, score in zip(own, chances, strict=True) if score > -np.inf)
                 choices = (reversed(path[HISTORY : HISTORY + len(word)]) for path in likely)
-                ways = (tuple([p for at in path for p in self._sounds[at]]) for path in choices)
-                found[word] = tuple(way for way in dict.fromkeys(ways) if way)
+                variants = (tuple([p for at in path for p in self._sounds[at]]) for path in choices)
+                found[word] = tuple(variant for variant in dict.fromkeys(variants) if variant)
         return found
 
     def _search(self, windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

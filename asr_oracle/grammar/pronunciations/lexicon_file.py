@@ -11,7 +11,7 @@ from asr_oracle.corpus.normalization import normalize_transcript, normalize_word
 from asr_oracle.display.printable import printable
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.files.text import numbered_lines, read_text
-from asr_oracle.grammar.pronunciations.dictionary import Ways
+from asr_oracle.grammar.pronunciations.dictionary import Pronunciations
 from asr_oracle.language.spoken_numbers import MEANINGS
 from asr_oracle.model.lexicon import SILENCE
 
@@ -27,7 +27,7 @@ _MOST_ROWS_ABOVE_A_HEADER = 10
 
 
 class LexiconFile(NamedTuple):
-    pronunciations: dict[str, Ways]
+    pronunciations: dict[str, Pronunciations]
     writes: dict[str, str]  # word -> a key of spoken_numbers.MEANINGS
     lines: dict[str, int]  # where each word is first listed
 
@@ -63,28 +63,30 @@ def parse_lexicon(
     if not entries:
         raise AsrOracleError(f"{name}: is empty; each line is a word and then its phones")
     # A table has either one phone in each cell, or one pronunciation.
-    cells_are_ways = any(len(cell) > 1 for entry in entries for cell in entry.cells)
+    cells_are_variants = any(len(cell) > 1 for entry in entries for cell in entry.cells)
     found: dict[str, dict[tuple[str, ...], None]] = {}
     lookalikes: dict[str, dict[tuple[str, ...], None]] = {}
     writes: dict[str, str] = {}
     lines: dict[str, int] = {}
     for line, spelling, cells, meaning in entries:
         written = normalize_word(_VARIANT.sub("", spelling).replace("\u2019", "'"))
-        ways = _ways(cells, cells_are_ways)
-        if written.startswith(("<", "[")) or {phone for way in ways for phone in way} == {SILENCE}:
+        variants = _variants(cells, cells_are_variants)
+        if written.startswith(("<", "[")) or {
+            phone for variant in variants for phone in variant
+        } == {SILENCE}:
             continue
         for table, words in ((found, (written,)), (lookalikes, respelt(written))):
             if len(words) == 1 and (wanted is None or words[0] in wanted):
                 word, place = str(words[0]), f'{name} line {line}: "{printable(spelling[:60])}"'
                 lines.setdefault(word, line)
-                if not (ways or meaning):
+                if not (variants or meaning):
                     raise AsrOracleError(f"{place} has no phones")
-                if ways:
-                    table.setdefault(word, {}).update(dict.fromkeys(ways))
+                if variants:
+                    table.setdefault(word, {}).update(dict.fromkeys(variants))
                 if meaning and table is found and writes.setdefault(word, meaning) != meaning:
                     raise AsrOracleError(f"{place} already writes {writes[word]}; keep one")
     return LexiconFile(
-        {word: tuple(ways) for word, ways in (lookalikes | found).items()}, writes, lines
+        {word: tuple(variants) for word, variants in (lookalikes | found).items()}, writes, lines
     )
 
 
@@ -96,7 +98,7 @@ def _rows(text: str) -> Iterable[tuple[int, str]]:
         names = [cell.strip('" ').removesuffix("s") for cell in line.lower().split(separator)]
         phones = [at for at, name in enumerate(names) if _PHONES_COLUMN.match(name)]
         if "word" in names and phones:
-            # Cells past the header's last are further phones, or further ways.
+            # Cells past the header's last are further phones, or further variants.
             extra = len(names) if phones[-1] == len(names) - 1 else None
             columns = [names.index("word"), *phones]
             tail = enumerate(text.split("\n")[number:], number + 1)  # unstripped: a tab counts
@@ -127,9 +129,9 @@ def _entry(number: int, line: str, name: str) -> _Entry | None:
     return _Entry(number, found[1], cells, writes)
 
 
-def _ways(cells: list[list[str]], cells_are_ways: bool) -> list[tuple[str, ...]]:
+def _variants(cells: list[list[str]], cells_are_variants: bool) -> list[tuple[str, ...]]:
     cells = [*dropwhile(lambda cell: all(map(_is_probability, cell)), cells[:-1]), *cells[-1:]]
-    if cells and not cells_are_ways:
+    if cells and not cells_are_variants:
         cells = [[field for cell in cells for field in cell]]
     return list(map(_phones, cells))
 
