@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import soundfile
@@ -54,31 +54,35 @@ class PocketSphinx:
         return hypothesis.hypstr if hypothesis else ""
 
 
-class _Pretrained:
-    def __init__(self, name: str, kind: str, task: str) -> None:
-        import torch
-        import transformers
-        from transformers.utils import cached_file
+class Pretrained:
+    """As `eval --model NAME` runs it. The classes below hold it to digits, which eval does not."""
 
-        self._task = task
+    def __init__(self, name: str) -> None:
+        import torch
+
+        from asr_oracle.pretrained.loading import load_pretrained
+
         torch.set_num_threads(1)
         torch.set_grad_enabled(False)
-        transformers.logging.set_verbosity_error()
-        self._processor = transformers.AutoProcessor.from_pretrained(name)
-        self._model = getattr(transformers, kind).from_pretrained(name, use_safetensors=True).eval()
-        self.model_bytes = Path(cached_file(name, "model.safetensors")).stat().st_size
+        self._recognizer: Any = load_pretrained(name, exact=True)
+        self.model_bytes = self._recognizer.identity.size
+
+    def __call__(self, samples: np.ndarray) -> str:
+        from asr_oracle.pretrained.transcription import text_of
+
+        return text_of(self._recognizer, samples)
 
 
-class Whisper(_Pretrained):
-    """Greedy English transcription. For digits, every token must be a digit word.
+class WhisperDigits(Pretrained):
+    """Greedy English transcription, in which every token must be a digit word.
 
     Allowing numerals or punctuation as well did no better on dev clips. It must give a digit before
     it may stop. As it can repeat itself without end, it gets two digits and three more a second.
     """
 
-    def __init__(self, name: str, task: str) -> None:
-        super().__init__(name, "WhisperForConditionalGeneration", task)
-        tokenizer = self._processor.tokenizer
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        tokenizer = self._recognizer.tokenizer
         self._prompt = tokenizer.convert_tokens_to_ids(
             ["<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>"]
         )
@@ -90,18 +94,12 @@ class Whisper(_Pretrained):
     def __call__(self, samples: np.ndarray) -> str:
         import torch
 
-        features = self._processor(samples, sampling_rate=RATE, return_tensors="pt")
-        if self._task == DICTATION:
-            most = 10 + int(8 * len(samples) / RATE)
-            tokens = self._model.generate(
-                features.input_features, language="en", task="transcribe", max_new_tokens=most
-            )
-            return self._processor.decode(tokens[0], skip_special_tokens=True).strip()
-        encoded = self._model.get_encoder()(features.input_features)
+        features = self._recognizer.extractor(samples, sampling_rate=RATE, return_tensors="pt")
+        encoded = self._recognizer.model.get_encoder()(features.input_features)
         most = 2 + int(3 * len(samples) / RATE)
         tokens, past, words = self._prompt, None, []
         for _ in range(most):
-            output = self._model(
+            output = self._recognizer.model(
                 encoder_outputs=encoded,
                 decoder_input_ids=torch.tensor([tokens]),
                 past_key_values=past,
@@ -115,12 +113,12 @@ class Whisper(_Pretrained):
         return " ".join(words)
 
 
-class Wav2Vec2(_Pretrained):
-    """The best CTC path. For digits, the best that spells one or more digit words."""
+class Wav2Vec2Digits(Pretrained):
+    """The best CTC path that spells one or more digit words."""
 
-    def __init__(self, name: str, task: str) -> None:
-        super().__init__(name, "Wav2Vec2ForCTC", task)
-        tokenizer = self._processor.tokenizer
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        tokenizer = self._recognizer.tokenizer
         # A word's states: each of its letters and its closing space, with a blank after each.
         blank, letters, self._starts = tokenizer.pad_token_id, [], {}
         letters.append(blank)
@@ -138,10 +136,7 @@ class Wav2Vec2(_Pretrained):
             self._moves[state, state] = 0
 
     def __call__(self, samples: np.ndarray) -> str:
-        inputs = self._processor(samples, sampling_rate=RATE, return_tensors="pt")
-        logits = self._model(inputs.input_values).logits[0].numpy()
-        if self._task == DICTATION:
-            return self._processor.decode(logits.argmax(axis=1))
+        logits = self._recognizer.log_probs([samples])[0].numpy()
         best, trail = np.where(np.arange(len(self._letters)) == 0, 0.0, -np.inf), []
         for frame in logits:
             arrivals = best + self._moves
@@ -155,11 +150,15 @@ class Wav2Vec2(_Pretrained):
         return " ".join(words[::-1])
 
 
+def _pretrained(for_digits: type[Pretrained], name: str, task: str) -> System:
+    return Pretrained(name) if task == DICTATION else for_digits(name)
+
+
 PEERS: dict[str, Callable[[str], System]] = {
     "PocketSphinx": PocketSphinx,
-    "Whisper tiny": partial(Whisper, "openai/whisper-tiny"),
-    "Whisper base": partial(Whisper, "openai/whisper-base"),
-    "wav2vec2 base": partial(Wav2Vec2, "facebook/wav2vec2-base-960h"),
+    "Whisper tiny": partial(_pretrained, WhisperDigits, "openai/whisper-tiny"),
+    "Whisper base": partial(_pretrained, WhisperDigits, "openai/whisper-base"),
+    "wav2vec2 base": partial(_pretrained, Wav2Vec2Digits, "facebook/wav2vec2-base-960h"),
 }
 
 if __name__ == "__main__":

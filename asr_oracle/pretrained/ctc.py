@@ -16,7 +16,7 @@ _IMPOSSIBLE = -1000.0  # for a phrase with more tokens than the clip has frames
 
 
 class Ctc:
-    least_confidence = 0.7
+    least_confidence = 0.8
     longest = 30.0
 
     def __init__(self, identity: Identity, model: Any, extractor: Any, tokenizer: Any) -> None:

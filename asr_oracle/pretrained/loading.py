@@ -64,17 +64,17 @@ def _parts(transformers: Any, name: str) -> tuple[Any, Any, Any]:
     if config.model_type == "whisper":
         kind = transformers.WhisperForConditionalGeneration
     elif type(config) in transformers.MODEL_FOR_CTC_MAPPING:
-        kind = transformers.AutoModelForCTC
+        kind = transformers.MODEL_FOR_CTC_MAPPING[type(config)]
     else:
         raise ValueError(f"it is a {config.model_type} model")
     # A configuration could otherwise name an attention kernel, which is code from the hub.
     model, report = kind.from_pretrained(
         name,
         use_safetensors=True,
-        attn_implementation="eager",
+        attn_implementation="sdpa" if getattr(kind, "_supports_sdpa", False) else "eager",
         dtype="float32",
         output_loading_info=True,
-        **safely,
+        config=config,
     )
     # Transformers would fill these with random numbers. The mask is used only in training.
     if missing := sorted(key for key in report["missing_keys"] if "masked_spec" not in key):

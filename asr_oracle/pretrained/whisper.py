@@ -7,6 +7,7 @@ the logarithm of the number that it stands for. Transformers' layers take no suc
 cross-attention, so this module runs their weights itself.
 """
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -172,10 +173,7 @@ class Whisper:
 
     def _score(self, phrases: Sequence[str], hidden: Tensor, memory: _Memory) -> list[list[float]]:
         """(clips, phrases). The phrases share one pass, as a tree of their tokens."""
-        spellings = [
-            [self._tokens(f" {text}") for text in dict.fromkeys([each, each[0].upper() + each[1:]])]
-            for each in phrases
-        ]
+        spellings = [list(map(self._tokens, _as_written(phrase))) for phrase in phrases]
         prefixes = sorted({own[:n] for s in spellings for own in s for n in range(len(own) + 1)})
         node = {prefix: at for at, prefix in enumerate(prefixes)}  # the root is first
         ancestry = torch.zeros(len(node), len(node), device=hidden.device)
@@ -210,6 +208,13 @@ def sampled_window(whole: int, window: int, samples: int) -> tuple[np.ndarray, n
     """The first `whole` positions and so many of the rest, and how many each one stands for."""
     edges = np.r_[:whole, np.linspace(whole, window, min(samples, window - whole) + 1).round()]
     return ((edges[:-1] + edges[1:]) // 2).astype(int), np.diff(edges)
+
+
+def _as_written(phrase: str) -> list[str]:
+    """With and without a capital, and after a space, which East Asian scripts may lack."""
+    spaces = [" ", ""] if unicodedata.east_asian_width(phrase[0]) == "W" else [" "]
+    texts = dict.fromkeys([phrase, phrase[0].upper() + phrase[1:]])
+    return [space + text for space in spaces for text in texts]
 
 
 def _heads(attention: Any, rows: Tensor) -> Tensor:
