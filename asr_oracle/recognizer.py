@@ -24,7 +24,7 @@ from asr_oracle.decoding.transcriber import Transcriber, transcript_of
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning, UsageError
 from asr_oracle.features import HOP_MS, SAMPLE_RATE
 from asr_oracle.language.spoken_numbers import Kind
-from asr_oracle.model.file import read_model
+from asr_oracle.model.file import DEFAULT_MODEL, read_model
 from asr_oracle.model.model import Model
 from asr_oracle.stream import Scorer, Stream
 from asr_oracle.transcript import Transcript
@@ -38,7 +38,7 @@ Choices = File | Iterable[str]
 _MOST_SAMPLES_AT_ONCE = 1 << 18  # more are read in blocks
 
 
-def load_model(name_or_path: str | Path = "default") -> "Recognizer":
+def load_model(name_or_path: str | Path = DEFAULT_MODEL) -> "Recognizer":
     """A bundled model by its name, or a model file."""
     return Recognizer(read_model(name_or_path))
 
@@ -75,6 +75,7 @@ class Recognizer:
         lists: Mapping[str, File | Iterable[str]] | None = None,
         wake: str | Iterable[str] | None = None,
         wake_timeout: float | None = None,
+        dictation: bool = False,
         sensitivity: float = 0.5,
         channel: Channel | None = None,
         raw_rate: int | None = None,
@@ -89,9 +90,15 @@ class Recognizer:
         else mixed, unless `channel` is a number, "each" or "mix".
 
         With a `grammar` or `phrases` the audio is one match or none, and `find` spots each match.
+        With `dictation` it gives every word.
         """
         expected = (length, pattern, choices, check, find, pause, nbest, min_confidence)
-        more: dict[str, Any] = {"lists": lists, "wake": wake, "wake_timeout": wake_timeout}
+        more: dict[str, Any] = {
+            "lists": lists,
+            "wake": wake,
+            "wake_timeout": wake_timeout,
+            "dictation": dictation,
+        }
         request = request_for(self.model, *expected, grammar, phrases, lexicon, **more)
         sensitivity = checked_sensitivity(sensitivity)
         check_channel(channel)
@@ -143,6 +150,7 @@ class Recognizer:
         lists: Mapping[str, File | Iterable[str]] | None = None,
         wake: str | Iterable[str] | None = None,
         wake_timeout: float | None = None,
+        dictation: bool = False,
         sensitivity: float = 0.5,
         events: bool = False,
         no_input_timeout: float | None = None,
@@ -159,7 +167,12 @@ class Recognizer:
         """
         if prepared is None:
             expected = (length, pattern, choices, check, find, pause, nbest, min_confidence)
-            more: dict[str, Any] = {"lists": lists, "wake": wake, "wake_timeout": wake_timeout}
+            more: dict[str, Any] = {
+                "lists": lists,
+                "wake": wake,
+                "wake_timeout": wake_timeout,
+                "dictation": dictation,
+            }
             request = request_for(self.model, *expected, grammar, phrases, lexicon, events, **more)
             prepared = Prepared(request, checked_sensitivity(sensitivity))
         elif min_confidence or pause != PAUSE or any((length, pattern, choices, check, phrases)):

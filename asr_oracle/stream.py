@@ -7,9 +7,9 @@ import numpy as np
 
 from asr_oracle.acoustic.scores import Acoustics
 from asr_oracle.audio import ChunkReader, Resampler
+from asr_oracle.decoding.endpointing import TurnTaker
 from asr_oracle.decoding.request import Prepared, checked_sensitivity, request_for
 from asr_oracle.decoding.transcriber import Transcriber, transcript_of
-from asr_oracle.decoding.turns import TurnTaker
 from asr_oracle.errors import UsageError
 from asr_oracle.features import SAMPLE_RATE
 from asr_oracle.model.model import Model

@@ -14,6 +14,7 @@ HEADERS = [
     "frontend.h",
     "network.h",
     "acoustics.h",
+    "language_model.h",
     "search.h",
     "alignment.h",
     "interpreter.h",

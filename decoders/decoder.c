@@ -11,7 +11,10 @@
 #endif
 
 #define SENSITIVITY_NATS 2      /* a step, that the whole range of sensitivity takes from other speech */
-#define SENSITIVITY_LOG_ODDS 12 /* that it adds to a word or match */
+#define SENSITIVITY_LOG_ODDS 12 /* that it adds to a match */
+#define SENSITIVITY_REFUSAL 4.2f /* that it adds to the logarithm of the refusal cost */
+#define CUE_FLOOR (-6.0f)
+#define CUE_CEILING 2.0f
 #define FADE_STEPS 16
 #define FADE (4 * ASR_SCORE_SCALE)
 
@@ -22,6 +25,13 @@ float asr_logistic(float log_odds) { return 1.0f / (1.0f + asr_exp(-log_odds)); 
 float asr_belief(const asr_task *task, float bias, float margin)
 {
     return asr_logistic(bias + task->margin_weight * asr_log(1.0f + margin / 10));
+}
+
+/* A gap without a rival costs nothing, however many of them a recording has. */
+float asr_gap_belief(const asr_task *task, const asr_event *event)
+{
+    if (event->gap_margin >= asr_in_nats(ASR_SURE)) return 1.0f;
+    return asr_belief(task, task->gap_bias, event->gap_margin);
 }
 
 float asr_log_odds(const asr_task *task, const float *evidence)
@@ -49,6 +59,7 @@ void asr_word_event(asr_event *event, const asr_link *word, int margin, int gap_
     asr_start_event(event, ASR_EVENT_WORD);
     event->word = word->word;
     event->speech = word->speech;
+    event->is_from_language_model = (word->how & ASR_FROM_TREE) != 0;
     event->start = word->end - word->steps;
     event->end = word->end;
     event->margin = asr_in_nats(margin);
@@ -78,12 +89,6 @@ void asr_judge_phrase(asr_decoder *decoder, asr_event *phrase, int is_wanted)
     if (decoder->task->takes_turns) asr_turns_result(decoder);
     for (int at = 0; at < count; at++) asr_emit(decoder, &decoder->held[at]);
     asr_emit(decoder, phrase);
-}
-
-static void note_word(void *decoder, const asr_link *word, int margin, int gap_margin)
-{
-    (void)word, (void)margin, (void)gap_margin;
-    ((asr_decoder *)decoder)->heard_unaided = 1;
 }
 
 static asr_word_sink taker_of(const asr_task *task)
@@ -120,7 +125,7 @@ static void make_whole(const float *restrict row, int count, int16_t *restrict s
 static int score_units(const asr_scoring *scoring, const float *restrict row, int16_t *restrict scores)
 {
     const int units = scoring->units, silent_units = scoring->silent_units;
-    const int16_t least = (int16_t)-scoring->range;
+    const int16_t least = -ASR_SCORE_RANGE;
     int16_t silence = 0, speech = 0, top;
     make_whole(row, units, scores);
     for (int unit = 0; unit < silent_units; unit++) silence = (int16_t)asr_max(silence, scores[unit]);
@@ -131,7 +136,7 @@ static int score_units(const asr_scoring *scoring, const float *restrict row, in
         const int16_t below = (int16_t)(scores[unit] - top);
         scores[unit] = below > least ? below : least;
     }
-    scores[units] = (int16_t)asr_max(asr_max(speech - top, least) - scoring->other_speech_discount,
+    scores[units] = (int16_t)asr_max(asr_max(speech - top, least) - scoring->garbage_penalty,
                                      -ASR_SCORE_RANGE);
     return speech - silence;
 }
@@ -147,18 +152,12 @@ void asr_decoder_step(void *context, const float *row)
     bonuses[ASR_SILENT] = (int16_t)scoring->silence_bonus;
     if (!task->rules.has_matches)
         bonuses[ASR_FILLER] = whole_bonus((0.5f - decoder->sensitivity) * SENSITIVITY_NATS);
-    if (scoring->cues)
-        bonuses[ASR_NUMERIC] = whole_bonus(
-            scoring->cue_weight * clamp(row[scoring->units], scoring->cue_floor, scoring->cue_ceiling));
-
-    if (task->unaided.strips) {
-        asr_search_step(&decoder->unaided, decoder->scores, bonuses);
-        asr_search_make_room(&decoder->unaided, note_word, decoder);
+    if (search->options.follows_acceptor) {
+        const float times = asr_exp((decoder->sensitivity - 0.5f) * SENSITIVITY_REFUSAL);
+        search->refusal_cost = (int32_t)clamp(times * (float)task->refusal_cost, 0, ASR_MAX_COST);
     }
-    asr_search_step(search, decoder->scores, bonuses);
-    if (task->judges_words)
-        asr_words_note(decoder, scoring->cues ? clamp(row[scoring->units], -15, 15) : 0,
-                       speech > scoring->silence_bonus);
+    const float cue = scoring->cues ? clamp(row[scoring->units], CUE_FLOOR, CUE_CEILING) : 0;
+    asr_search_step(search, decoder->scores, bonuses, whole_bonus(scoring->cue_weight * cue));
     asr_search_make_room(search, taker_of(task), decoder);
     /* A doubt about some sound long ago says nothing about the next phrase. */
     if (search->steps % FADE_STEPS == 0 && !decoder->is_open
@@ -168,7 +167,8 @@ void asr_decoder_step(void *context, const float *row)
         if (task->rules.has_matches) asr_matches_decide(decoder);
         else asr_numbers_decide(decoder);
     }
-    if (task->takes_turns) asr_turns_step(decoder, speech);
+    asr_detect_speech(decoder, speech);
+    if (task->takes_turns) asr_turns_step(decoder);
 }
 
 int asr_decoder_finish(asr_decoder *decoder, int rank)
@@ -179,8 +179,7 @@ int asr_decoder_finish(asr_decoder *decoder, int rank)
     asr_start_event(&done, ending.is_whole ? ASR_EVENT_DONE : ASR_EVENT_CUT_OFF);
     done.end = decoder->search.steps;
     done.fit = ending.shortfall;
-    if (task->unaided.strips)
-        done.margin = asr_search_finish(&decoder->unaided, 0, note_word, decoder).shortfall;
+    done.speech = decoder->speech_steps;
     if (task->rules.has_matches) asr_matches_finish(decoder, &ending, &done);
     else asr_numbers_finish(decoder, &ending, &done);
     if (task->takes_turns) asr_turns_finish(decoder);
@@ -190,20 +189,18 @@ int asr_decoder_finish(asr_decoder *decoder, int rank)
 
 static size_t lay_out(asr_decoder *decoder, const asr_task *task, uint32_t first_step, char *memory)
 {
-    asr_search_options options = task->search;
     size_t used = 0;
-    if (task->takes_turns && task->rules.has_matches) {
-        options.follows_acceptor = task->rules.acceptor != NULL;
-        options.unfinished_pause_steps = task->unfinished_pause_steps;
-    }
     decoder->scores = asr_carve(memory, &used, (size_t)(task->scoring.units + 1) * sizeof(int16_t));
-    used += asr_search_start(&decoder->search, &task->graph, &task->rules, &options, first_step,
+    used += asr_search_start(&decoder->search, &task->graph, &task->rules, &task->search, first_step,
                              memory ? memory + used : NULL);
-    if (task->unaided.strips)
-        used += asr_search_start(&decoder->unaided, &task->graph, &task->rules, &task->unaided,
-                                 first_step, memory ? memory + used : NULL);
     decoder->held = asr_carve(memory, &used, (size_t)task->most_words * sizeof(asr_event));
     return used;
+}
+
+void asr_restart_search(asr_decoder *decoder)
+{
+    lay_out(decoder, decoder->task, decoder->search.steps, (char *)decoder->scores);
+    decoder->held_count = decoder->is_open = decoder->is_too_long = 0;
 }
 
 size_t asr_decoder_bytes(const asr_task *task)
@@ -214,16 +211,15 @@ size_t asr_decoder_bytes(const asr_task *task)
 
 static int are_valid(const asr_search_options *options)
 {
-    return options->beam >= 1 && options->beam <= ASR_MAX_BEAM && options->strips >= 1
+    return options->beam >= 1 && options->beam <= ASR_MAX_BEAM && options->actives >= 1
            && options->nodes >= 1 && options->links >= 2
-           && asr_max(asr_max(options->strips, options->nodes), options->links) <= ASR_MAX_POOL;
+           && asr_max(asr_max(options->actives, options->nodes), options->links) <= ASR_MAX_POOL;
 }
 
 int asr_decoder_init(asr_decoder *decoder, const asr_task *task, void *memory, size_t bytes,
                      uint32_t first_step, asr_event_sink sink, void *context)
 {
-    if (!are_valid(&task->search) || (task->unaided.strips && !are_valid(&task->unaided))
-        || task->most_words < 1 || (uintptr_t)memory % 4 != 0)
+    if (!are_valid(&task->search) || task->most_words < 1 || (uintptr_t)memory % 4 != 0)
         return ASR_DECODER_BAD_TASK;
     if (memory == NULL || bytes < asr_decoder_bytes(task)) return ASR_DECODER_SMALL_BUFFER;
     memset(decoder, 0, sizeof *decoder);
@@ -234,7 +230,6 @@ int asr_decoder_init(asr_decoder *decoder, const asr_task *task, void *memory, s
     decoder->sensitivity = 0.5f;
     decoder->confidence = decoder->kept_confidence = 1.0f;
     decoder->end = decoder->last_speech = first_step;
-    decoder->last_likely = first_step - ASR_RECENT_STEPS;
     decoder->waiting_since = first_step ? first_step + task->lag_steps : 0;
     return 0;
 }

@@ -6,8 +6,7 @@
 #include "search.h"
 
 #define ASR_WAYS 4              /* readings of one number that are followed at a time */
-#define ASR_EVIDENCE 9          /* the things that tell whether a word or match was really said */
-#define ASR_RECENT_STEPS 128
+#define ASR_EVIDENCE 9          /* the things that tell whether a match was really said */
 
 #define ASR_DECODER_BAD_TASK -1
 #define ASR_DECODER_SMALL_BUFFER -2
@@ -16,10 +15,9 @@
 typedef struct {
     int32_t units, silent_units;    /* silence has the first ones */
     int32_t cues;               /* 1 if the log odds of a number word follow them in the row */
-    int32_t range;              /* no unit scores further than this below the best */
     int32_t silence_bonus;
-    int32_t other_speech_discount;  /* unit number `units` is the best unit of speech less this */
-    float cue_weight, cue_floor, cue_ceiling;
+    int32_t garbage_penalty;  /* unit number `units` is the best unit of speech less this */
+    float cue_weight;
 } asr_scoring;
 
 /* All that is constant. Any number of decoders may share one, and it must outlive them. */
@@ -28,12 +26,13 @@ typedef struct {
     asr_rules rules;
     asr_scoring scoring;
     asr_search_options search;
-    asr_search_options unaided; /* if it has strips: a search without the acceptor, to judge by */
+    int32_t refusal_cost;       /* at the usual sensitivity */
 
     /* 1 decides as the audio comes, and tries the acceptor on each number or match. With 0 only
      * the end decides, and the result stands or falls as a whole. */
     int32_t decides_early;
     int32_t takes_turns;        /* 1 adds the events of a conversation; it needs decides_early */
+    int32_t dictates;           /* 1 makes a phrase of all the words between two pauses */
     int32_t most_words;         /* that can be held back until their number or match is judged */
     float min_confidence;
 
@@ -45,21 +44,27 @@ typedef struct {
 
     /* Confidence, which decoder_numbers.c and decoder_matches.c spell out. */
     float word_bias, margin_weight, fit_weight, gap_bias;
+    float language_bias, least_word_confidence;
     float evidence_weights[ASR_EVIDENCE], least_log_odds;
-    int32_t judges_words;       /* without a grammar, 1 weighs each word's evidence: decoder_words.c */
 
-    /* Turns. A number or match that is not complete outlasts longer gaps than others do. */
+    /* A number or match that is not complete outlasts longer gaps than others: decoder_groups.c. */
     uint32_t unfinished_pause_steps, unfinished_speech_steps;
+    int32_t joins_below;        /* digits; a group with fewer may be a part of a number */
+    int32_t cuts;               /* 1 if a long number may end where a few more digits follow */
+
+    /* Endpointing. */
+    uint32_t longest_turn_steps;
     uint32_t trailing_steps;    /* speech so soon after a result still belongs to its turn */
     uint32_t lag_steps;         /* of audio, that the network has heard beyond its last row */
-    int32_t speech_bias, speech_limit, speech_onset;    /* decoder_turns.c */
+    int32_t speech_bias, speech_limit, speech_onset;    /* decoder_endpointing.c */
 } asr_task;
 
 enum {
     ASR_EVENT_WORD,             /* final, and sure to be in the result */
-    ASR_EVENT_PHRASE,           /* ends a number, a run of other words, or a match */
+    ASR_EVENT_PHRASE,           /* ends a number, a run of other words, a match or a sentence */
     ASR_EVENT_DONE,             /* the last event; its confidence is that of the whole stream */
     ASR_EVENT_CUT_OFF,          /* in place of DONE: no path ended well */
+    ASR_EVENT_NUMBER,           /* in dictation: ends a number within the phrase */
     ASR_EVENT_SPEECH_START,
     ASR_EVENT_GUESS,            /* a word of a partial result */
     ASR_EVENT_PARTIAL,          /* ends those words */
@@ -69,7 +74,7 @@ enum {
 
 typedef struct {
     uint8_t kind;
-    uint8_t speech;             /* steps of other speech before a word, or after a match */
+    uint8_t speech;             /* steps of other speech before a word or after a match; of any for DONE */
     uint16_t word;
     uint32_t start, end;        /* in steps; `end` is the first step after it */
     uint32_t time;              /* the steps of audio that it took to know */
@@ -78,9 +83,8 @@ typedef struct {
     float gap_margin;           /* the same, for a word more in the gap before it */
     float fit;                  /* nats below the best units: a step for a word, in all for DONE */
     char digits[12];            /* those of all events, joined, are the digits; none for a match */
-    int8_t cue;                 /* if words are judged: the mean of the cue, in eighths; */
-    uint8_t speech_before, speech_after;    /* and the steps of other speech next to the word */
-    uint8_t came_from[ASR_WAYS];    /* private */
+    uint8_t is_number, is_from_language_model;  /* of a word */
+    uint8_t joint, came_from[ASR_WAYS]; /* private */
 } asr_event;
 
 /* The event lasts only for the call, which must not use the decoder. */
@@ -96,21 +100,20 @@ typedef struct {
     const asr_task *task;
     asr_event_sink sink;
     void *context;
-    asr_search search, unaided;
+    asr_search search;
     int16_t *scores;
     asr_event *held;
-    int32_t held_count, guess_count, way_count;
-    uint32_t ways[ASR_WAYS], way_costs[ASR_WAYS];
-    uint32_t start, end;        /* of the phrase that is open */
-    float phrase_confidence, confidence, kept_confidence;
+    asr_event tentative;        /* a word that is a number only if another follows */
+    int32_t held_count, guess_count;
+    uint32_t start, end;        /* of the number that is open, and of the last word */
+    uint32_t sentence_start;
+    float phrase_confidence, sentence_confidence, confidence, kept_confidence;
     int32_t match_margin;
-    uint32_t last_likely, skipped_speech; /* the end of a word; the steps of those rejected since */
-    int8_t recent[ASR_RECENT_STEPS];        /* each step's cue in quarters * 2, + 1 if it was speech */
-    uint8_t is_followed;
-    uint8_t reader_state, is_open, is_number, is_too_long, kept_some, left_some_out, heard_unaided;
-    uint8_t turn;
+    uint32_t skipped_speech;    /* the steps of the words that were passed over since the last */
+    uint8_t reader_state, is_open, is_number, is_in_sentence, is_too_long, kept_some, left_some_out;
+    uint8_t turn, speech_steps;
     int32_t speech_level;
-    uint32_t last_speech, partial_hash;
+    uint32_t last_speech, turn_start, partial_hash;
 } asr_decoder;
 
 /* The memory that a decoder needs, the same on every processor. */
@@ -129,8 +132,7 @@ void asr_decoder_step(void *decoder, const float *row);
  * the struct and its held events as they were. Returns whether there was such an ending. */
 int asr_decoder_finish(asr_decoder *decoder, int rank);
 
-/* What evidence_weights multiply: for a word, or for a match with so much other speech after it. */
-void asr_word_evidence(const asr_graph *graph, const asr_event *word, float *evidence);
+/* What evidence_weights multiply, for a match with so much other speech after it. */
 void asr_match_evidence(const asr_graph *graph, const asr_event *words, int count, int speech_after,
                         float *evidence);
 

@@ -18,7 +18,7 @@ void asr_match_evidence(const asr_graph *graph, const asr_event *words, int coun
     for (int at = 0; at < count; at++) {
         const float own = (float)(words[at].end - words[at].start), lost = words[at].fit * own;
         steps += own;
-        states += graph->words[words[at].word].states;
+        states += asr_word_of(graph, words[at].word).states;
         shortfall += lost;
         if (lost > worst * (own + SHORT_WORD_STEPS)) worst = lost / (own + SHORT_WORD_STEPS);
         if (at > 0) inside += words[at].speech;
@@ -42,7 +42,7 @@ static int has_wanted_digits(const asr_decoder *decoder)
     if (!task->rules.acceptor) return 1;
     for (int at = 0; at < decoder->held_count; at++)
         progress = asr_after_word(&task->rules, progress,
-                                  task->graph.words[decoder->held[at].word].meaning, NULL);
+                                  asr_word_of(&task->graph, decoder->held[at].word).meaning, NULL);
     return asr_is_accepted(&task->rules, progress);
 }
 
@@ -99,8 +99,14 @@ void asr_matches_decide(asr_decoder *decoder)
             mark = at;
     if (mark == ASR_NONE) return;
     if (links[mark].word == ASR_MATCH_END) shared = links[mark].previous;
-    if (search->steps - links[shared == ASR_NONE ? mark : shared].end >= (uint32_t)task->commit_steps
-        && !asr_search_has_rival(search, mark, shared, task->commit_lead))
+    const uint32_t age = search->steps - links[shared == ASR_NONE ? mark : shared].end;
+    int kind;
+    const asr_token best = asr_search_best(search, &kind);
+    /* Nothing that trails the best path all through a pause will win by it. */
+    const int has_paused = age >= task->rules.pause_steps && kind == ASR_SILENT
+                           && (links[best.link].word != ASR_NO_WORD || links[best.link].speech == 0);
+    if (has_paused
+        || (age >= (uint32_t)task->commit_steps && !asr_search_has_rival(search, mark, shared, task->commit_lead)))
         asr_search_commit(search, mark, asr_matches_take, decoder);
 }
 

@@ -12,11 +12,13 @@ float asr_log(float value);
 float asr_exp(float value);
 float asr_logistic(float log_odds);
 float asr_belief(const asr_task *task, float bias, float margin);
+float asr_gap_belief(const asr_task *task, const asr_event *event);
 float asr_log_odds(const asr_task *task, const float *evidence);
 int asr_is_likely_enough(const asr_decoder *decoder, float log_odds);
 void asr_start_event(asr_event *event, int kind);
 void asr_word_event(asr_event *event, const asr_link *word, int margin, int gap_margin);
 void asr_emit(asr_decoder *decoder, asr_event *event);
+void asr_restart_search(asr_decoder *decoder);
 
 /* Gives out the held words and `phrase`, which ends them, or drops them if it is not wanted. */
 void asr_judge_phrase(asr_decoder *decoder, asr_event *phrase, int is_wanted);
@@ -29,15 +31,17 @@ void asr_matches_take(void *decoder, const asr_link *word, int margin, int gap_m
 void asr_matches_decide(asr_decoder *decoder);
 void asr_matches_finish(asr_decoder *decoder, const asr_ending *ending, asr_event *done);
 
-/* decoder_words.c */
-void asr_words_note(asr_decoder *decoder, float cue, int is_speech);    /* after each step */
-int asr_words_can_judge(asr_decoder *decoder, uint16_t word);   /* the best path's first, by now */
+/* decoder_numbers.c: these add to an event the digits that it settles. */
+void asr_write_word(asr_decoder *decoder, int is_apart, asr_event *word);
+void asr_write_end(asr_decoder *decoder, asr_event *end);
 
-/* Completes the event of a word that is final. Returns the log odds that it was really said. */
-float asr_words_judge(asr_decoder *decoder, const asr_link *word, asr_event *event);
+/* decoder_groups.c. An event's joint says how it follows the word before. */
+enum { ASR_AUDIBLE = 1, ASR_APART = 2, ASR_NEW_GROUP = 4 };
+void asr_groups_try(asr_decoder *decoder, int gap_margin);  /* when the last held group has ended */
 
-/* decoder_turns.c. `speech` is the lead of the best unit of speech over silence. */
-void asr_turns_step(asr_decoder *decoder, int speech);
+/* decoder_endpointing.c. `speech` is the lead of the best unit of speech over silence. */
+void asr_detect_speech(asr_decoder *decoder, int speech);
+void asr_turns_step(asr_decoder *decoder);
 void asr_turns_result(asr_decoder *decoder);    /* before its words */
 void asr_turns_finish(asr_decoder *decoder);
 

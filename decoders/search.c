@@ -1,41 +1,44 @@
-/* Token passing. An arc has a strip of tokens only while a path within the beam is in it. */
+/* Token passing. An arc is active, and has tokens, only while a path within the beam is in it. */
 #include "search_private.h"
-#include "search_strip.h"
+#include "search_step.h"
 
 #define BINS 64
 #define BATCH 32
 #define OVERDUE (8 * ASR_SCORE_SCALE)   /* for each step by which a pause in a match is too long */
+#define LINGERING (ASR_SCORE_SCALE / 4) /* for each step of a pause that does not end the sentence */
 
 static inline uint32_t bucket_of(const asr_search *search, asr_place place)
 {
-    return (place.at + ((place.progress + place.prefix) * 2654435761u >> 16)) & search->bucket_mask;
+    const uint32_t rest = place.progress + place.prefix + place.context * 40503u;
+    return (place.at + place.branch + (rest * 2654435761u >> 16)) & search->bucket_mask;
 }
 
 static inline int is_same_place(asr_place one, asr_place other)
 {
-    return !((one.at ^ other.at) | (one.progress ^ other.progress) | (one.prefix ^ other.prefix));
+    return !((one.at ^ other.at) | (one.progress ^ other.progress) | (one.prefix ^ other.prefix)
+             | (uint32_t)(one.context ^ other.context) | (uint32_t)(one.branch ^ other.branch));
 }
 
-/* Strips */
+/* Active arcs */
 
-static void free_strip(asr_search *search, uint16_t index)
+static void free_active(asr_search *search, uint16_t index)
 {
-    asr_strip *strip = &search->strips[index];
-    uint16_t *at = &search->strip_buckets[bucket_of(search, strip->place)];
-    while (*at != index) at = &search->strips[*at].next;
-    *at = strip->next;
-    strip->next = search->free_strip;
-    strip->best = ASR_DEAD;
-    search->free_strip = index;
+    asr_active *active = &search->actives[index];
+    uint16_t *at = &search->active_buckets[bucket_of(search, active->place)];
+    while (*at != index) at = &search->actives[*at].next;
+    *at = active->next;
+    active->next = search->free_active;
+    active->best = ASR_DEAD;
+    search->free_active = index;
 }
 
-static int bin_of(const asr_search *search, uint16_t strip, int width)
+static int bin_of(const asr_search *search, uint16_t active, int width)
 {
-    return asr_clamp((search->best - search->strips[strip].best) / width, 0, BINS - 1);
+    return asr_clamp((search->best - search->actives[active].best) / width, 0, BINS - 1);
 }
 
-/* Raises the floor until a quarter of the strips are free, unless too many are nearly the best. */
-static void narrow_beam(asr_search *search)
+/* Raises the floor until a quarter of the pool is free, unless too many arcs are nearly the best. */
+static void prune_by_histogram(asr_search *search)
 {
     const int width = (search->best - search->floor) / BINS + 1, count = search->live_count;
     uint16_t counts[BINS] = {0};
@@ -46,64 +49,49 @@ static void narrow_beam(asr_search *search)
     search->floor = search->best - search->beam;
     search->live_count = 0;
     for (int at = 0; at < count; at++) {
-        const uint16_t strip = search->live[at];
-        if (bin_of(search, strip, width) < bins) search->live[search->live_count++] = strip;
-        else free_strip(search, strip);
+        const uint16_t active = search->live[at];
+        if (bin_of(search, active, width) < bins) search->live[search->live_count++] = active;
+        else free_active(search, active);
     }
 }
 
 /* NULL if there is no room for a token with this score. */
-static asr_strip *new_strip(asr_search *search, asr_place place, int score)
+static asr_active *new_active(asr_search *search, asr_place place, int score)
 {
-    asr_strip *strip;
+    asr_active *active;
     uint16_t index, *bucket;
-    if (search->live_count == search->options.strips) {
-        if (search->beam > 1) narrow_beam(search);
-        if (search->live_count == search->options.strips || score < search->floor) return NULL;
+    if (search->live_count == search->options.actives) {
+        if (search->beam > 1) prune_by_histogram(search);
+        if (search->live_count == search->options.actives || score < search->floor) return NULL;
     }
-    if ((index = search->free_strip) == ASR_NONE) index = (uint16_t)search->strips_used++;
-    else search->free_strip = search->strips[index].next;
+    if ((index = search->free_active) == ASR_NONE) index = (uint16_t)search->actives_used++;
+    else search->free_active = search->actives[index].next;
     search->live[search->live_count++] = index;
-    strip = &search->strips[index];
-    memset(strip, 0, sizeof *strip);
-    for (int lane = 0; lane <= ASR_ARC_STATES; lane++) strip->score[lane] = ASR_DEAD;
-    bucket = &search->strip_buckets[bucket_of(search, place)];
-    strip->place = place;
-    strip->best = (int16_t)score;
-    strip->next = *bucket;
+    active = &search->actives[index];
+    memset(active, 0, sizeof *active);
+    for (int lane = 0; lane <= ASR_ARC_STATES; lane++) active->score[lane] = ASR_DEAD;
+    bucket = &search->active_buckets[bucket_of(search, place)];
+    active->place = place;
+    active->best = (int16_t)score;
+    active->next = *bucket;
     *bucket = index;
-    return strip;
+    return active;
 }
 
-/* Whether the acceptor refuses a word, joined to the last one and also apart from it. */
-static int is_refused(const asr_search *search, asr_progress progress, uint32_t word)
+asr_active *asr_put_before(asr_search *search, asr_place place, asr_token token)
 {
-    const asr_rules *rules = search->rules;
-    const int meaning = search->graph->words[word].meaning;
-    return asr_after_word(rules, progress, meaning, NULL) == ASR_REFUSED
-           && asr_after_word(rules, asr_after_end(rules, progress, NULL), meaning, NULL) == ASR_REFUSED;
-}
-
-static void put_before(asr_search *search, asr_place place, asr_token token)
-{
-    const uint32_t word = search->graph->arcs[place.at].word;
-    uint16_t index = search->strip_buckets[bucket_of(search, place)];
-    asr_strip *strip;
-    while (index != ASR_NONE && !is_same_place(search->strips[index].place, place))
-        index = search->strips[index].next;
-    if (index != ASR_NONE) {
-        strip = &search->strips[index];
-    } else {
-        if (search->options.follows_acceptor && word != ASR_NO_WORD
-            && is_refused(search, place.progress, word))
-            return;
-        if (!(strip = new_strip(search, place, token.score))) return;
-    }
-    strip->score[0] = token.score;
-    strip->margin[0] = token.margin;
-    strip->link[0] = token.link;
-    strip->history[0] = token.history;
-    strip->best = (int16_t)asr_max(strip->best, token.score);
+    uint16_t index = search->active_buckets[bucket_of(search, place)];
+    asr_active *active;
+    while (index != ASR_NONE && !is_same_place(search->actives[index].place, place))
+        index = search->actives[index].next;
+    active = index != ASR_NONE ? &search->actives[index] : new_active(search, place, token.score);
+    if (!active) return NULL;
+    active->score[0] = token.score;
+    active->margin[0] = token.margin;
+    active->link[0] = token.link;
+    active->history[0] = token.history;
+    active->best = (int16_t)asr_max(active->best, token.score);
+    return active;
 }
 
 /* Puts a token before each arc of a list in which it has a chance. */
@@ -112,37 +100,48 @@ static void enter(asr_search *search, asr_place place, asr_token token, const in
 {
     const asr_arc *arcs = search->graph->arcs, *arc = arcs + place.at;
     const uint16_t *units = search->graph->units;
-    const int foresight = search->options.foresight, score = token.score, spare = score - search->floor;
+    const int look_ahead = search->options.look_ahead, score = token.score, spare = score - search->floor;
+    const uint16_t context = place.context;
     for (int is_last = 0; !is_last;) {
         const asr_arc *chosen[BATCH];   /* without branches, as most are not */
         int count = 0;
         do {
             const int gain = scores[units[arc->units]] + gains[arc->flags & ASR_KIND];
             chosen[count] = arc;
-            count += arc->cost - foresight * asr_min(gain, 0) <= spare;
+            count += arc->cost - look_ahead * asr_min(gain, 0) <= spare;
             is_last = arc++->flags & ASR_LAST_ARC;
         } while (!is_last && count < BATCH);
         for (int at = 0; at < count; at++) {
-            place.at = (uint32_t)(chosen[at] - arcs);
-            token.score = (int16_t)(score - chosen[at]->cost);
-            put_before(search, place, token);
+            const asr_arc *own = chosen[at];
+            asr_active *active;
+            place.at = (uint32_t)(own - arcs);
+            place.context = own->flags & ASR_PAUSE_IN_SENTENCE ? context : 0;
+            token.score = (int16_t)(score - own->cost);
+            if (!(active = asr_put_before(search, place, token))) continue;
+            active->units = own->units;
+            active->states = own->states;
+            active->flags = own->flags & ASR_TO_NODE ? own->flags : own->flags | ASR_GOES_ON;
         }
     }
 }
 
-/* The least that the best score will gain in this step, unless a pause is overdue. */
+static inline const uint16_t *units_of(const asr_graph *graph, const asr_active *active)
+{
+    const int is_branch = ASR_HAS_LANGUAGE_MODEL && active->flags & ASR_IN_TREE;
+    return (is_branch ? graph->language.branch_units : graph->units) + active->units;
+}
+
+/* The least that the best score will gain in this step, unless a pause is too long. */
 static int least_gain(const asr_search *search, const int16_t *scores, const int16_t *bonuses)
 {
-    const asr_strip *strip;
-    const asr_arc *arc;
+    const asr_active *active;
     int best = ASR_DEAD;
-    if (search->best_strip == ASR_NONE) return ASR_DEAD;
-    strip = &search->strips[search->best_strip];
-    arc = &search->graph->arcs[strip->place.at];
-    for (int state = 0; state < arc->states; state++)
-        best = asr_max(best, asr_max(strip->score[state], strip->score[state + 1])
-                                 + scores[search->graph->units[arc->units + (uint32_t)state]]);
-    return best + bonuses[arc->flags & ASR_KIND] - search->best;
+    if (search->best_active == ASR_NONE) return ASR_DEAD;
+    active = &search->actives[search->best_active];
+    for (int state = 0; state < active->states; state++)
+        best = asr_max(best, asr_max(active->score[state], active->score[state + 1])
+                                 + scores[units_of(search->graph, active)[state]]);
+    return best + bonuses[active->flags & ASR_KIND] - search->best;
 }
 
 static void enter_arcs(asr_search *search, const int16_t *scores, const int16_t *bonuses)
@@ -155,75 +154,93 @@ static void enter_arcs(asr_search *search, const int16_t *scores, const int16_t 
         asr_place place;
         asr_token token;
         if (at < search->visit_count) {
-            const asr_visit *visit = &search->visits[at];
-            const asr_node *node = &graph->nodes[visit->place.at];
-            search->visit_buckets[bucket_of(search, visit->place)] = ASR_NONE;
-            if (node->flags & ASR_NO_ARCS) continue;
-            place = visit->place;
-            place.at = node->first + node->jumps;
-            token = visit->token;
+            place = search->visits[at].place;
+            token = search->visits[at].token;
+            search->visit_buckets[bucket_of(search, place)] = ASR_NONE;
+            if (place.branch || graph->nodes[place.at].flags & ASR_NO_ARCS) continue;
+            place.at = graph->nodes[place.at].first + graph->nodes[place.at].epsilons;
         } else {
-            /* The strip may have been freed since, or given to another arc, and is then dead. */
-            const asr_strip *strip = &search->strips[search->leaving[at - search->visit_count]];
-            const asr_arc *arc = &graph->arcs[strip->place.at];
-            if (strip->best == ASR_DEAD) continue;
-            place = strip->place;
-            place.at = arc->target;
-            token = asr_token_at(strip, arc->states);
+            /* It may have been freed since, or given to another arc, and is then dead. */
+            const asr_active *active = &search->actives[search->leaving[at - search->visit_count]];
+            token = asr_token_at(active, active->states);
+            if (active->best == ASR_DEAD || token.score < search->floor) continue;
+            if (ASR_HAS_LANGUAGE_MODEL && active->flags & ASR_IN_TREE) {
+                asr_tree_go_on(search, active, scores, gains);
+                continue;
+            }
+            place = active->place;
+            place.at = graph->arcs[place.at].target;
         }
         if (token.score >= search->floor) enter(search, place, token, scores, gains);
     }
+    if (ASR_HAS_LANGUAGE_MODEL && graph->language.branches) asr_tree_enter_roots(search, scores, gains);
     search->visit_count = 0;
 }
 
 /* A match waits for its next word only so long, and not at all if that could not be accepted. */
-static int is_overdue(const asr_search *search, const asr_strip *strip, const asr_arc *arc)
+static int is_overdue(const asr_search *search, const asr_active *active)
 {
-    const int flags = search->graph->nodes[arc->target].flags;
-    const asr_progress progress = strip->place.progress;
+    const int flags = search->graph->nodes[search->graph->arcs[active->place.at].target].flags;
+    const asr_progress progress = active->place.progress;
     uint32_t limit = search->options.unfinished_pause_steps;
     int lane = 0;
-    for (int other = 1; other <= arc->states; other++)
-        if (strip->score[other] >= strip->score[lane]) lane = other;
-    if (strip->score[lane] < search->floor) return 0;
+    for (int other = 1; other <= active->states; other++)
+        if (active->score[other] >= active->score[lane]) lane = other;
+    if (active->score[lane] < search->floor) return 0;
     if (flags & ASR_ENDS_MATCH && asr_is_accepted(search->rules, progress)) {
         if (flags & ASR_ONLY_DIGITS_FOLLOW && asr_is_exhausted(search->rules, progress)) return 1;
         limit = search->rules->pause_steps;
     }
-    return search->steps - asr_last_end(search, strip->link[lane]) >= limit;
+    return search->steps - asr_last_end(search, active->link[lane]) >= limit;
 }
 
-static void advance_strips(asr_search *search, const int16_t *scores, const int16_t *bonuses)
+static void advance_actives(asr_search *search, const int16_t *scores, const int16_t *bonuses)
 {
-    const asr_arc *arcs = search->graph->arcs;
-    const uint16_t *units = search->graph->units;
-    asr_strip *strips = search->strips;
+    const int widest = search->options.beam + search->options.follows_acceptor * search->refusal_cost;
+    asr_active *actives = search->actives;
     uint16_t *live = search->live;
     const int count = search->live_count, floor = search->floor, shift = search->best;
-    int kept = 0, best = ASR_DEAD, best_strip = ASR_NONE;
+    int kept = 0, best = ASR_DEAD, best_active = ASR_NONE;
     for (int at = 0; at < count; at++) {
         const uint16_t index = live[at];
-        asr_strip *strip = &strips[index];
-        const asr_arc *arc = &arcs[strip->place.at];
-        int bonus = bonuses[arc->flags & ASR_KIND] - shift, top;
-        if (strip->best < floor) {
-            free_strip(search, index);
+        asr_active *active = &actives[index];
+        int bonus = bonuses[active->flags & ASR_KIND] - shift, top;
+        if (active->best < floor) {
+            free_active(search, index);
             continue;
         }
-        if (arc->flags & ASR_PAUSE_IN_MATCH && is_overdue(search, strip, arc)) bonus -= OVERDUE;
-        top = advance(strip, units + arc->units, arc->states, scores, bonus, floor);
-        strip->score[0] = ASR_DEAD;
-        strip->best = (int16_t)top;
+        if (active->flags & ASR_PAUSE_IN_MATCH && is_overdue(search, active)) bonus -= OVERDUE;
+        bonus -= active->flags & ASR_PAUSE_IN_SENTENCE ? LINGERING : 0;
+        top = advance(active, units_of(search->graph, active), active->states, scores, bonus, floor);
+        active->score[0] = ASR_DEAD;
+        active->best = (int16_t)top;
         live[kept++] = index;
-        best_strip = top > best ? index : best_strip;
+        best_active = top > best ? index : best_active;
         best = asr_max(best, top);
     }
     search->total += shift;
     search->live_count = kept;
-    search->best_strip = (uint16_t)(best == ASR_DEAD ? ASR_NONE : best_strip);
+    search->best_active = (uint16_t)(best == ASR_DEAD ? ASR_NONE : best_active);
     search->best = best == ASR_DEAD ? 0 : best;
-    search->beam = asr_min(search->beam + search->beam / 8 + 8, search->options.beam);
+    search->beam = asr_min(search->beam + search->beam / 8 + 8, asr_min(widest, ASR_MAX_BEAM));
     search->floor = search->best - search->beam;
+}
+
+void asr_search_keep_only(asr_search *search, asr_active *active)
+{
+    asr_active kept = *active;
+    for (int at = 0; at < search->live_count; at++) free_active(search, search->live[at]);
+    memset(search->visit_buckets, 0xFF, (search->bucket_mask + 1) * sizeof(uint16_t));
+    search->live_count = search->visit_count = search->leaving_count = 0;
+    for (int lane = 0; lane <= ASR_ARC_STATES; lane++)
+        if (kept.score[lane] != kept.best) kept.score[lane] = ASR_DEAD;
+    kept.place.progress = 0;
+    active = new_active(search, kept.place, kept.best);
+    kept.next = active->next;
+    *active = kept;
+    search->best_active = search->live[0];
+    search->best = kept.best;
+    search->floor = kept.best - search->beam;
 }
 
 /* Nodes */
@@ -235,16 +252,14 @@ static inline int has_room_for(const asr_search *search, int score)
     return left > kept || (left > 0 && left * search->beam >= kept * (search->best - score));
 }
 
-static inline void arrive(asr_search *search, asr_place place, asr_token token, uint32_t by,
-                          int other_reading)
+void asr_arrive(asr_search *search, asr_place place, asr_token token, asr_passage by)
 {
     uint16_t *bucket = &search->visit_buckets[bucket_of(search, place)], index = *bucket;
     const int16_t margin = token.margin;
-    const uint32_t word = place.at == ASR_ENDING ? ASR_NO_WORD : search->graph->arcs[by].word;
     asr_visit *visit;
-    if (word != ASR_NO_WORD) {
+    if (by.word != ASR_NO_WORD) {
         token.margin = ASR_SURE;
-        token.history = (uint16_t)((token.history + asr_identity(search->graph, word)) * 40503u + 1u);
+        token.history = (uint16_t)((token.history + asr_identity(search->graph, by.word)) * 40503u + 1u);
     }
     while (index != ASR_NONE && !is_same_place(search->visits[index].place, place))
         index = search->visits[index].next;
@@ -258,92 +273,116 @@ static inline void arrive(asr_search *search, asr_place place, asr_token token, 
     } else if (has_room_for(search, token.score)) {
         visit = &search->visits[search->visit_count];
         visit->place = place;
-        visit->rank = place.at == ASR_ENDING ? 0 : search->graph->nodes[place.at].rank;
+        visit->rank = place.at == ASR_ENDING || place.branch ? UINT8_MAX : search->graph->nodes[place.at].rank;
         visit->next = *bucket;
         *bucket = (uint16_t)search->visit_count++;
     } else {
         return;
     }
     visit->token = token;
-    visit->arc = by;
+    visit->by = by;
     visit->margin = margin;
-    visit->other_reading = (uint8_t)other_reading;
 }
 
 /* Sends a word's token on for each way to read it: joined to the last word, or apart. */
-static void read_word(asr_search *search, asr_place from, asr_token token)
+static void read_word(asr_search *search, asr_place node, asr_token token, asr_passage by)
 {
     const asr_rules *rules = search->rules;
-    const asr_arc *arc = &search->graph->arcs[from.at];
     const asr_link *entry = &search->links[token.link];
     const uint32_t gap = entry->end - asr_last_end(search, token.link);
     const uint32_t speech = entry->word == ASR_NO_WORD ? entry->speech : 0;
-    const int meaning = search->graph->words[arc->word].meaning;
-    const int may_part = !rules->has_matches && asr_can_end(rules, from.progress & 255);
+    const int meaning = asr_word_of(search->graph, by.word).meaning;
+    const int may_part = !rules->has_matches && asr_can_end(rules, node.progress & 255);
     const int apart = may_part && asr_gap_parts_words(rules, gap, speech);
     const int ways = may_part && !asr_gap_ends_number(rules, gap, speech) ? 2 : 1;
-    asr_place first = {0, ASR_REFUSED, 0};
+    asr_place first = {ASR_ENDING, 0, 0, 0, 0};
+    if (may_part && rules->acceptor && node.progress && speech >= rules->speech_steps)
+        node.progress |= ASR_IS_SPLIT;
 
     for (int other = 0; other < ways && token.score >= search->floor; other++) {
-        asr_place place = from;
+        asr_place place = node;
         uint32_t *prefix = search->options.distinct ? &place.prefix : NULL;
         if (apart != other) place.progress = asr_after_end(rules, place.progress, prefix);
         place.progress = asr_after_word(rules, place.progress, meaning, prefix);
-        if (prefix && meaning == 0) *prefix = (*prefix + 11u + arc->word) * 16777619u;
-        place.at = arc->target;
-        if (place.progress != ASR_REFUSED && !is_same_place(place, first))
-            arrive(search, place, token, from.at, other);
+        if (prefix && meaning == 0) *prefix = (*prefix + 11u + by.word) * 16777619u;
+        /* A refused path goes on, as the rival that shows whether anything was forced. */
+        if (!is_same_place(place, first) && (place.progress != ASR_REFUSED || !(prefix || other)))
+            asr_arrive(search, place, token, by);
         first = place;
+        by.how |= ASR_OTHER_READING;
         token.score = (int16_t)(token.score - rules->other_reading_cost);
     }
 }
 
+void asr_end_word(asr_search *search, asr_place node, asr_token token, asr_passage by)
+{
+    const int reads = search->options.follows_acceptor || search->options.distinct;
+    if (reads && by.word != ASR_NO_WORD && node.progress != ASR_REFUSED) read_word(search, node, token, by);
+    else asr_arrive(search, node, token, by);
+}
+
+static void leave_for_node(asr_search *search, const asr_active *active)
+{
+    const asr_arc *arc = &search->graph->arcs[active->place.at];
+    asr_token token = asr_token_at(active, active->states);
+    asr_passage by = {arc->word, arc->word_cost, (uint8_t)(arc->flags & ASR_KIND), 0};
+    asr_place node = active->place;
+    if (by.kind == ASR_CUED) {
+        const int bonus = asr_cue_since(search, &search->links[token.link], 0);
+        token.score = (int16_t)(token.score + bonus);
+        by.cost = (int16_t)(by.cost - bonus);
+    }
+    node.at = arc->target;
+    if (token.score >= search->floor) asr_end_word(search, node, token, by);
+}
+
 static void leave_arcs(asr_search *search)
 {
-    const asr_arc *arcs = search->graph->arcs;
-    const int reads = search->options.follows_acceptor || search->options.distinct;
     const int count = search->live_count, floor = search->floor;
-    uint16_t *leaving = search->leaving;
-    int inner = 0, ends = search->options.strips + 1;
-    /* Sorted without branches: tokens within words from the front, and the others from the back. */
-    for (int at = 0; at < count; at++) {
-        const uint16_t index = search->live[at];
-        const asr_strip *strip = &search->strips[index];
-        const asr_arc *arc = &arcs[strip->place.at];
-        const int leaves = strip->score[arc->states] >= floor, is_end = arc->flags / ASR_TO_NODE & 1;
-        leaving[inner] = leaving[ends] = index;
-        inner += leaves & ~is_end;
-        ends -= leaves & is_end;
+    uint16_t *leaving = search->leaving, *ending = leaving + search->options.actives + 1;
+    int inner = 0, ends = 0;
+    for (int at = 0; at < count; at++) {    /* without branches, as they could not be predicted */
+        const asr_active *active = &search->actives[search->live[at]];
+        const int leaves = active->score[active->states] >= floor;
+        leaving[inner] = ending[ends] = search->live[at];
+        inner += leaves & active->flags / ASR_GOES_ON;
+        ends += leaves & active->flags / ASR_TO_NODE;
     }
     search->leaving_count = inner;
-    for (int at = search->options.strips + 1; at > ends; at--) {
-        const asr_strip *strip = &search->strips[leaving[at]];
-        const asr_arc *arc = &arcs[strip->place.at];
-        asr_place place = strip->place;
-        if (reads && arc->word != ASR_NO_WORD) {
-            read_word(search, place, asr_token_at(strip, arc->states));
-        } else {
-            place.at = arc->target;
-            arrive(search, place, asr_token_at(strip, arc->states), strip->place.at, 0);
-        }
+    for (int at = 0; at < ends; at++) {
+        const asr_active *active = &search->actives[ending[at]];
+        if (ASR_HAS_LANGUAGE_MODEL && active->flags & ASR_IN_TREE) asr_tree_end_words(search, active);
+        else leave_for_node(search, active);
     }
 }
 
-static void take_jumps(asr_search *search, const asr_visit *visit)
+static void take_epsilons(asr_search *search, const asr_visit *visit)
 {
     const asr_node *node = &search->graph->nodes[visit->place.at];
-    for (uint32_t at = node->first; at < node->first + node->jumps; at++) {
-        const asr_arc *jump = &search->graph->arcs[at];
+    for (uint32_t at = node->first; at < node->first + node->epsilons; at++) {
+        const asr_arc *arc = &search->graph->arcs[at];
         asr_place place = visit->place;
         asr_token token = visit->token;
-        if (token.score - jump->cost < search->floor) continue;
-        if (jump->word == ASR_MATCH_END && search->options.follows_acceptor
+        int cost = arc->cost;
+        if (ASR_HAS_LANGUAGE_MODEL && arc->units == ASR_END_SENTENCE)
+            cost += asr_tree_ending_cost(search, place.context);
+        if (arc->word == ASR_MATCH_END && search->options.follows_acceptor
             && !asr_is_accepted(search->rules, place.progress))
-            continue;
-        if (jump->word != ASR_NO_WORD) place.progress = 0;
-        place.at = jump->target;
-        token.score = (int16_t)(token.score - jump->cost);
-        arrive(search, place, token, at, 0);
+            cost += search->refusal_cost;
+        if (token.score - cost < search->floor) continue;
+        token.score = (int16_t)(token.score - cost);
+        if (ASR_HAS_LANGUAGE_MODEL && arc->units == ASR_ANY_WORD) {
+            place.at = at;
+            asr_tree_reach_roots(search, place, token);
+        } else {
+            /* One with a cost gets a link, which keeps that cost out of the next word's fit. */
+            const int is_free = cost == 0 && arc->word == ASR_NO_WORD && arc->units == ASR_PLAIN;
+            const asr_passage by = {arc->word, (int16_t)cost, ASR_SILENT, is_free ? ASR_FREELY : 0};
+            if (arc->word != ASR_NO_WORD) place.progress = 0;
+            place.at = arc->target;
+            place.context = arc->units == ASR_START_SENTENCE;
+            asr_arrive(search, place, token, by);
+        }
     }
 }
 
@@ -353,23 +392,26 @@ static void pass_nodes(asr_search *search)
         for (int at = 0; at < search->visit_count; at++) {
             asr_visit *visit = &search->visits[at];
             if (visit->rank != rank) continue;
-            if (visit->arc != ASR_ENDING) visit->token.link = asr_link_visit(search, visit);
+            if (!(visit->by.how & ASR_FREELY)) visit->token.link = asr_link_visit(search, visit);
             if (visit->token.link == ASR_NONE) visit->token.score = ASR_DEAD;
-            else take_jumps(search, visit);
+            else take_epsilons(search, visit);
         }
 }
 
-void asr_search_step(asr_search *search, const int16_t *scores, const int16_t *bonuses)
+void asr_search_step(asr_search *search, const int16_t *scores, const int16_t *bonuses, int cue)
 {
     enter_arcs(search, scores, bonuses);
-    advance_strips(search, scores, bonuses);
+    advance_actives(search, scores, bonuses);
     search->steps++;
+    search->cue = (uint16_t)(search->cue + cue);
+    search->filler_bonus = bonuses[ASR_FILLER];
     leave_arcs(search);
     pass_nodes(search);
 }
 
 void asr_search_close(asr_search *search)
 {
+    const asr_passage none = {ASR_NO_WORD, 0, ASR_SILENT, 0};
     const int count = search->visit_count;
     if (search->is_ended) return;
     search->is_ended = 1;
@@ -377,34 +419,39 @@ void asr_search_close(asr_search *search)
     memset(search->visit_buckets, 0xFF, (search->bucket_mask + 1) * sizeof(uint16_t));
     for (int at = 0; at < count; at++) {
         asr_place place = search->visits[at].place;
-        const asr_token token = search->visits[at].token;
-        if (token.score < search->floor || !(search->graph->nodes[place.at].flags & ASR_FINAL)
-            || (search->options.follows_acceptor && !asr_is_accepted(search->rules, place.progress)))
+        asr_token token = search->visits[at].token;
+        if (token.score < search->floor || place.branch || !(search->graph->nodes[place.at].flags & ASR_FINAL))
             continue;
+        if (search->options.follows_acceptor && !search->rules->has_matches) {
+            token.score = (int16_t)asr_max(token.score - asr_ending_cost(search, place.progress), ASR_DEAD + 1);
+            if (!asr_is_accepted(search->rules, place.progress)) place.progress = ASR_REFUSED;
+            if (search->options.distinct && place.progress == ASR_REFUSED) continue;
+        }
         if (search->options.distinct)
             place.progress = asr_after_end(search->rules, place.progress, &place.prefix);
         place.at = ASR_ENDING;
-        arrive(search, place, token, 0, 0);
+        place.context = 0;
+        asr_arrive(search, place, token, none);
     }
 }
 
 size_t asr_search_start(asr_search *search, const asr_graph *graph, const asr_rules *rules,
                         const asr_search_options *options, uint32_t first_step, void *memory)
 {
-    const size_t strips = (size_t)options->strips;
+    const size_t actives = (size_t)options->actives;
     size_t used = 0, buckets = 1;
-    while (buckets < strips) buckets *= 2;
+    while (buckets < actives + actives / 2) buckets *= 2;
     memset(search, 0, sizeof *search);
-    search->strips = asr_carve(memory, &used, strips * sizeof(asr_strip));
+    search->actives = asr_carve(memory, &used, actives * sizeof(asr_active));
     search->visits = asr_carve(memory, &used, (size_t)options->nodes * sizeof(asr_visit));
     search->links = asr_carve(memory, &used, (size_t)options->links * sizeof(asr_link));
-    search->live = asr_carve(memory, &used, strips * sizeof(uint16_t));
-    search->leaving = asr_carve(memory, &used, (strips + 2) * sizeof(uint16_t));
-    search->strip_buckets = asr_carve(memory, &used, 2 * buckets * sizeof(uint16_t));
+    search->live = asr_carve(memory, &used, actives * sizeof(uint16_t));
+    search->leaving = asr_carve(memory, &used, 2 * (actives + 1) * sizeof(uint16_t));
+    search->active_buckets = asr_carve(memory, &used, 2 * buckets * sizeof(uint16_t));
     if (!memory) return used;
 
-    search->visit_buckets = search->strip_buckets + buckets;
-    memset(search->strip_buckets, 0xFF, 2 * buckets * sizeof(uint16_t));
+    search->visit_buckets = search->active_buckets + buckets;
+    memset(search->active_buckets, 0xFF, 2 * buckets * sizeof(uint16_t));
     search->graph = graph;
     search->rules = rules;
     search->options = *options;
@@ -412,7 +459,8 @@ size_t asr_search_start(asr_search *search, const asr_graph *graph, const asr_ru
     search->steps = search->last_end = first_step;
     search->beam = options->beam;
     search->floor = -options->beam;
-    search->best_strip = search->free_strip = search->free_link = ASR_NONE;
+    search->last_word = ASR_NO_WORD;
+    search->best_active = search->free_active = search->free_link = ASR_NONE;
 
     memset(search->links, 0, sizeof(asr_link));
     search->links->end = first_step;
@@ -423,7 +471,7 @@ size_t asr_search_start(asr_search *search, const asr_graph *graph, const asr_ru
 
     memset(search->visits, 0, sizeof(asr_visit));
     search->visits->token.margin = ASR_SURE;
-    search->visits->arc = ASR_ENDING;   /* it came by none */
+    search->visits->by.how = ASR_FREELY;
     search->visits->rank = graph->nodes->rank;
     search->visit_count = 1;
     pass_nodes(search);

@@ -4,6 +4,7 @@
 #define MARKED 0xFFFE           /* no free list is in use while links are marked */
 #define REMEMBERED 60           /* steps of other speech, of which each of silence undoes FORGETTING */
 #define FORGETTING 4
+#define TWIN_STEPS 5            /* the same word on two paths may end less than so far apart */
 
 static int steps_since(const asr_search *search, uint32_t step, uint32_t most)
 {
@@ -12,13 +13,11 @@ static int steps_since(const asr_search *search, uint32_t step, uint32_t most)
 
 uint16_t asr_link_visit(asr_search *search, const asr_visit *visit)
 {
-    const asr_arc *arc = &search->graph->arcs[visit->arc];
+    const asr_passage by = visit->by;
     const asr_link *entry = &search->links[visit->token.link];
     const int steps = steps_since(search, entry->end, UINT16_MAX);
     uint16_t index = search->free_link;
     asr_link *link;
-    /* A jump with a cost gets a link, which keeps that cost out of the next word's fit. */
-    if (arc->states == 0 && arc->cost == 0 && arc->word == ASR_NO_WORD) return visit->token.link;
     if (search->links_free == 0) return ASR_NONE;
     search->links_free--;
     if (index == ASR_NONE) index = (uint16_t)search->links_used++;
@@ -29,40 +28,43 @@ uint16_t asr_link_visit(asr_search *search, const asr_visit *visit)
     link->total = (uint32_t)(search->total + visit->token.score);
     link->previous = asr_last_word(search->links, visit->token.link);
     link->speech = entry->word == ASR_NO_WORD ? entry->speech : 0;
-    link->word = arc->word;
+    link->word = by.word;
     link->margin = visit->margin;
-    if (arc->word != ASR_NO_WORD) {
-        const int32_t shortfall = (int32_t)(entry->total - link->total - (uint32_t)arc->word_cost);
+    link->cue = search->cue;
+    link->context = visit->place.context;
+    if (by.word != ASR_NO_WORD) {
+        const int32_t shortfall = (int32_t)(entry->total - link->total - (uint32_t)(int32_t)by.cost);
         link->steps = (uint16_t)steps;
         link->fit = (int16_t)asr_clamp(shortfall / asr_max(steps, 1), -ASR_SURE, ASR_SURE);
-        link->other_reading = visit->other_reading;
-    } else if ((arc->flags & ASR_KIND) == ASR_FILLER) {
-        link->speech = (uint8_t)asr_min(link->speech + steps, UINT8_MAX);
+        link->how = by.how;
+    } else if (by.kind == ASR_FILLER) {
+        const int least = by.how & ASR_FROM_TREE ? (int)search->rules->speech_steps : 0;
+        link->speech = (uint8_t)asr_min(link->speech + asr_max(steps, least), UINT8_MAX);
     } else if (search->options.forgets_speech) {
         link->speech = (uint8_t)asr_max(asr_min(link->speech, REMEMBERED) - FORGETTING * steps, 0);
     }
     return index;
 }
 
-/* Goes through the tokens of the strips and then those of the nodes. It starts as all zeros. */
+/* Goes through the tokens of the active arcs and then those of the nodes. It starts as all zeros. */
 typedef struct {
     int at, lane;
     int16_t *score, *margin;
     uint16_t link;
-    const asr_arc *arc;         /* NULL at a node */
+    const asr_active *active;   /* NULL at a node */
 } cursor;
 
 static inline int next_token(const asr_search *search, cursor *token, int least)
 {
     for (; token->at < search->live_count; token->at++, token->lane = 0) {
-        asr_strip *strip = &search->strips[search->live[token->at]];
-        if (strip->best < least) continue;
-        token->arc = &search->graph->arcs[strip->place.at];
-        while (token->lane < token->arc->states) {
-            if (strip->score[++token->lane] < least) continue;
-            token->score = &strip->score[token->lane];
-            token->margin = &strip->margin[token->lane];
-            token->link = strip->link[token->lane];
+        asr_active *active = &search->actives[search->live[token->at]];
+        if (active->best < least) continue;
+        token->active = active;
+        while (token->lane < active->states) {
+            if (active->score[++token->lane] < least) continue;
+            token->score = &active->score[token->lane];
+            token->margin = &active->margin[token->lane];
+            token->link = active->link[token->lane];
             return 1;
         }
     }
@@ -72,7 +74,7 @@ static inline int next_token(const asr_search *search, cursor *token, int least)
         token->score = &found->score;
         token->margin = &found->margin;
         token->link = found->link;
-        token->arc = NULL;
+        token->active = NULL;
         return 1;
     }
     return 0;
@@ -87,7 +89,7 @@ static int within(const asr_search *search, int lead)
 
 static int is_in_word(const cursor *token)
 {
-    return token->arc && (token->arc->flags & ASR_KIND) >= ASR_SPOKEN;
+    return token->active && (token->active->flags & ASR_KIND) >= ASR_SPOKEN;
 }
 
 /* Frees the links that no live token leads back to. */
@@ -111,17 +113,20 @@ static void collect(asr_search *search)
     }
 }
 
-asr_token asr_search_best(const asr_search *search, const asr_arc **arc)
+asr_token asr_best_in(const asr_active *active)
+{
+    int best = 1;
+    for (int lane = 2; lane <= active->states; lane++)
+        if (active->score[lane] > active->score[best]) best = lane;
+    return asr_token_at(active, best);
+}
+
+asr_token asr_search_best(const asr_search *search, int *kind)
 {
     const asr_token none = {0, ASR_SURE, 0, 0};
-    const asr_strip *strip;
-    int lane = 1;
-    if (arc) *arc = NULL;
-    if (search->best_strip == ASR_NONE) return none;    /* as before the first step */
-    strip = &search->strips[search->best_strip];
-    while (strip->score[lane] != search->best) lane++;
-    if (arc) *arc = &search->graph->arcs[strip->place.at];
-    return asr_token_at(strip, lane);
+    const int is_empty = search->best_active == ASR_NONE;   /* as before the first step */
+    if (kind) *kind = is_empty ? ASR_SILENT : search->actives[search->best_active].flags & ASR_KIND;
+    return is_empty ? none : asr_best_in(&search->actives[search->best_active]);
 }
 
 /* Whether the path that ends in `link` has the link `word`. */
@@ -144,16 +149,15 @@ static uint16_t first_word(const asr_link *links, uint16_t link)
 /* Whether both are the first word of a path, and differ only in their place in the graph. */
 static int are_twins(const asr_search *search, const asr_link *one, const asr_link *other)
 {
-    const uint32_t near = search->options.twin_steps;
-    return near && one->previous == ASR_NONE && other->previous == ASR_NONE
-           && one->end - other->end + near - 1 < 2 * near - 1
+    return !search->rules->has_matches && one->previous == ASR_NONE && other->previous == ASR_NONE
+           && one->end - other->end + TWIN_STEPS - 1 < 2 * TWIN_STEPS - 1
            && asr_identity(search->graph, one->word) == asr_identity(search->graph, other->word);
 }
 
 static int has_word_or_twin(const asr_search *search, uint16_t link, uint16_t word)
 {
     if (has_word(search, link, word)) return 1;
-    if (!search->options.twin_steps || (link = first_word(search->links, link)) == ASR_NONE) return 0;
+    if ((link = first_word(search->links, link)) == ASR_NONE) return 0;
     return are_twins(search, &search->links[link], &search->links[word]);
 }
 
@@ -162,6 +166,21 @@ static int count_words(const asr_link *links, uint16_t word)
     int count = 0;
     for (; word != ASR_NONE; word = links[word].previous) count++;
     return count;
+}
+
+/* The first word of one path that the other does not have in its place, or ASR_NONE. */
+static uint16_t first_difference(const asr_search *search, uint16_t own, uint16_t other)
+{
+    const asr_link *links = search->links;
+    uint16_t first = ASR_NONE;
+    int surplus = count_words(links, own) - count_words(links, other);
+    for (; surplus < 0; surplus++) other = links[other].previous;
+    for (; surplus > 0; surplus--, own = links[own].previous) first = own;
+    for (; own != other; own = links[own].previous, other = links[other].previous)
+        if (asr_identity(search->graph, links[own].word)
+            != asr_identity(search->graph, links[other].word))
+            first = own;
+    return first;
 }
 
 int asr_search_has_rival(const asr_search *search, uint16_t word, uint16_t shared, int lead)
@@ -227,7 +246,8 @@ static int is_same_word(const asr_search *search, const asr_link *word, const cu
         other = search->links[first].word;
         start = search->links[first].end - search->links[first].steps;
     } else if (is_in_word(token)) {
-        other = token->arc->word == ASR_NO_WORD ? word->word : token->arc->word;
+        other = search->graph->arcs[token->active->place.at].word;
+        if (other == ASR_NO_WORD) other = word->word;
     } else {
         return 0;
     }
@@ -267,9 +287,9 @@ void asr_search_commit(asr_search *search, uint16_t last, asr_word_sink sink, vo
     tell(links, last, margin, ASR_NONE, 0, sink, context);
 
     search->last_end = word->end;
-    if (search->options.twin_steps)
-        for (asr_link *twin = links; twin < links + search->links_used; twin++)
-            if (twin != word && are_twins(search, twin, word)) forget(twin);
+    search->last_word = word->word;
+    for (asr_link *twin = links; twin < links + search->links_used; twin++)
+        if (twin != word && are_twins(search, twin, word)) forget(twin);
     forget(word);
     for (int link = 0; link < search->links_used; link++) {
         if (links[link].previous == ASR_NONE || links[links[link].previous].word != ASR_NO_WORD) continue;
@@ -302,43 +322,68 @@ void asr_search_make_room(asr_search *search, asr_word_sink sink, void *context)
     }
 }
 
-/* The end of the stream */
+/* Steering by the acceptor, in a turn */
 
-/* A dead token if there is no such rank. */
-static asr_token ending_of_rank(const asr_search *search, int rank)
+static int score_if_ended(const asr_search *search, const asr_active *active)
 {
-    asr_token best = {ASR_DEAD, ASR_SURE, 0, 0};
-    int last_score = INT16_MAX, last = -1;
-    for (; rank >= 0; rank--) {
-        int found = -1;
-        best.score = ASR_DEAD;
-        for (int at = 0; at < search->visit_count; at++) {
-            const asr_token token = search->visits[at].token;
-            if (token.score > best.score
-                && (token.score < last_score || (token.score == last_score && at > last))) {
-                best = token;
-                found = at;
-            }
-        }
-        last_score = best.score;
-        last = found;
-    }
-    return best;
+    if ((active->flags & ASR_KIND) >= ASR_SPOKEN) return ASR_DEAD;
+    const int score = asr_best_in(active).score;
+    return score < search->floor ? ASR_DEAD : score - asr_ending_cost(search, active->place.progress);
 }
 
-/* The first word of one path that the other does not have in its place, or ASR_NONE. */
-static uint16_t first_difference(const asr_search *search, uint16_t own, uint16_t other)
+asr_active *asr_search_favourite(const asr_search *search)
 {
-    const asr_link *links = search->links;
-    uint16_t first = ASR_NONE;
-    int surplus = count_words(links, own) - count_words(links, other);
-    for (; surplus < 0; surplus++) other = links[other].previous;
-    for (; surplus > 0; surplus--, own = links[own].previous) first = own;
-    for (; own != other; own = links[own].previous, other = links[other].previous)
-        if (asr_identity(search->graph, links[own].word)
-            != asr_identity(search->graph, links[other].word))
-            first = own;
-    return first;
+    asr_active *favourite = NULL;
+    for (int at = 0, best = ASR_DEAD; at < search->live_count; at++) {
+        asr_active *active = &search->actives[search->live[at]];
+        const int score = active->best > best ? score_if_ended(search, active) : ASR_DEAD;
+        if (score > best) best = score, favourite = active;
+    }
+    return favourite;
+}
+
+int asr_search_settle(asr_search *search, asr_active *favourite, asr_word_sink sink, void *context)
+{
+    const asr_token own = asr_best_in(favourite);
+    const uint16_t last = asr_last_word(search->links, own.link);
+    uint16_t rival = ASR_NONE;
+    int lead = ASR_SURE;
+    for (int at = 0, score = score_if_ended(search, favourite); at < search->live_count; at++) {
+        const asr_active *active = &search->actives[search->live[at]];
+        const asr_token token = asr_best_in(active);
+        if (token.history == own.history || score - score_if_ended(search, active) >= lead) continue;
+        lead = score - score_if_ended(search, active);
+        rival = asr_last_word(search->links, token.link);
+    }
+    const uint16_t doubted = lead < ASR_SURE ? first_difference(search, last, rival) : ASR_NONE;
+    tell(search->links, last, own.margin, doubted, lead, sink, context);
+    favourite->best = own.score;
+    asr_search_keep_only(search, favourite);
+    asr_search_ease_doubts(search, ASR_SURE, 1);
+    if (last != ASR_NONE) {
+        search->last_end = search->links[last].end;
+        forget(&search->links[last]);
+        search->links[own.link].previous = ASR_NONE;
+    }
+    return doubted == ASR_NONE ? lead : ASR_SURE;
+}
+
+/* The end of the stream */
+
+/* NULL if there is no such rank. */
+static const asr_visit *ending_of_rank(const asr_search *search, int rank)
+{
+    const asr_visit *last = NULL, *end = search->visits + search->visit_count;
+    do {
+        const asr_visit *found = NULL;
+        for (const asr_visit *visit = search->visits; visit < end; visit++) {
+            const int behind = last ? last->token.score - visit->token.score : 1;
+            if ((behind > 0 || (behind == 0 && visit > last)) && (!found || visit->token.score > found->token.score))
+                found = visit;
+        }
+        last = found;
+    } while (last && rank--);
+    return last;
 }
 
 asr_ending asr_search_finish(asr_search *search, int rank, asr_word_sink sink, void *context)
@@ -351,9 +396,10 @@ asr_ending asr_search_finish(asr_search *search, int rank, asr_word_sink sink, v
     int64_t total;
 
     asr_search_close(search);
-    best = ending_of_rank(search, rank);
-    ending.is_whole = best.score != ASR_DEAD;
-    if (!ending.is_whole) best = asr_search_best(search, NULL);
+    const asr_visit *visit = ending_of_rank(search, rank);
+    ending.is_whole = visit != NULL;
+    ending.is_refused = visit && visit->place.progress == ASR_REFUSED;
+    best = visit ? visit->token : asr_search_best(search, NULL);
     last = asr_last_word(links, best.link);
     for (int at = 0; at < search->visit_count; at++) {
         const asr_token token = search->visits[at].token;

@@ -2,11 +2,13 @@
 #ifndef ASR_SEARCH_PRIVATE_H
 #define ASR_SEARCH_PRIVATE_H
 
+#include "config.h"
 #include "search.h"
 
 /* Live scores stay above -(ASR_MAX_BEAM + ASR_SCORE_RANGE + 2 * ASR_MAX_BONUS). */
 #define ASR_DEAD (-24000)
 #define ASR_NONE 0xFFFF
+#define ASR_ROOT 0xFFFF         /* a place's branch, before it enters the prefix tree */
 #define ASR_ENDING 0xFFFFFFFFu  /* the node to which the final ones lead */
 
 /* The best path into a state or a node. */
@@ -17,37 +19,54 @@ typedef struct {
     uint16_t history;           /* a hash of its words' meanings */
 } asr_token;
 
-/* What has been read: the acceptor's state << 9, whether there was a digit << 8, and the reader's
- * state. It is 0 at the start. */
+/* What has been read: the acceptor's state << 9, a flag, and the reader's state. It is 0 at the
+ * start. */
 typedef uint32_t asr_progress;
-#define ASR_HAS_DIGITS 256u
+#define ASR_HAS_DIGITS 256u     /* the flag of a match */
+#define ASR_IS_SPLIT 256u       /* and otherwise: other speech stands between its digits */
 #define ASR_REFUSED 0xFFFFFFFFu
 
 /* An arc or a node, and what keeps paths apart in it. So the graph is composed with the acceptor
- * only where paths go. */
+ * and the language model only where paths go. */
 typedef struct {
     uint32_t at;
     asr_progress progress;
     uint32_t prefix;            /* a hash of the digits, if they are kept distinct */
+    uint16_t context, branch;   /* of the language model; with a branch, `at` is an ASR_ANY_WORD arc */
 } asr_place;
 
-/* The tokens of one arc, field by field so that they vectorize. Lane 0 is about to enter. */
-typedef struct asr_strip {
+enum { ASR_IN_TREE = 64, ASR_GOES_ON = 128 };   /* more flags, of active arcs */
+enum { ASR_OTHER_READING = 1, ASR_TENTATIVE = 2, ASR_FROM_TREE = 4, ASR_FREELY = 8 };
+
+/* How a path came to a node. */
+typedef struct {
+    uint16_t word;
+    int16_t cost;
+    uint8_t kind, how;
+} asr_passage;
+
+/* An active arc: its tokens, field by field so that they vectorize. Lane 0 is about to enter. */
+typedef struct asr_active {
     int16_t score[ASR_ARC_STATES + 1], margin[ASR_ARC_STATES + 1];
     uint16_t link[ASR_ARC_STATES + 1], history[ASR_ARC_STATES + 1];
     asr_place place;
+    uint32_t units;
+    uint32_t first_successor;   /* in the tree: those of its context that lie below, */
+    uint16_t successors;
+    int16_t paid;               /* and the cost of the likeliest */
+    uint8_t states, flags;
     int16_t best;
     uint16_t next;              /* in its hash bucket, or the free list */
-} asr_strip;
+} asr_active;
 
 /* The token of one node in this step. */
 typedef struct asr_visit {
     asr_place place;
     asr_token token;
-    uint32_t arc;               /* by which it came */
+    asr_passage by;
     int16_t margin;             /* that it had before its word ended */
     uint16_t next;              /* in its hash bucket */
-    uint8_t other_reading, rank;
+    uint8_t rank;
 } asr_visit;
 
 /* A path's passage through a node, at the end of a word or within the gap after one. */
@@ -59,8 +78,9 @@ typedef struct asr_link {
     uint16_t steps;
     int16_t fit;                /* below the best units, for each step */
     int16_t margin;             /* of the word before */
+    uint16_t cue, context;      /* the search's and the path's, there */
     uint8_t speech;             /* steps of fillers in this gap, or in the one before this word */
-    uint8_t other_reading;
+    uint8_t how;
 } asr_link;
 
 /* Takes a word of a path, its margin, and that of the gap before it. */
@@ -68,6 +88,7 @@ typedef void (*asr_word_sink)(void *context, const asr_link *word, int margin, i
 
 typedef struct {
     int is_whole;               /* 0 if no path ended well, so that this is merely the best one */
+    int is_refused;
     int gap_margin, speech;     /* of the gap after the last word */
     float shortfall;            /* nats below the best units, in all */
 } asr_ending;
@@ -87,13 +108,13 @@ static inline void *asr_carve(void *memory, size_t *used, size_t bytes)
     return part;
 }
 
-static inline asr_token asr_token_at(const asr_strip *strip, int lane)
+static inline asr_token asr_token_at(const asr_active *active, int lane)
 {
     asr_token token;
-    token.score = strip->score[lane];
-    token.margin = strip->margin[lane];
-    token.link = strip->link[lane];
-    token.history = strip->history[lane];
+    token.score = active->score[lane];
+    token.margin = active->margin[lane];
+    token.link = active->link[lane];
+    token.history = active->history[lane];
     return token;
 }
 
@@ -104,10 +125,18 @@ static inline int16_t asr_margin_over(asr_token winner, asr_token loser)
     return (int16_t)asr_min(winner.margin, lead);
 }
 
+/* Marks, and the words of the language model, are no numbers. */
+static inline asr_word asr_word_of(const asr_graph *graph, uint32_t word)
+{
+    const asr_word other = {0, 1, 0};
+    return word < graph->word_count ? graph->words[word] : other;
+}
+
 /* The same for words that mean the same. */
 static inline uint32_t asr_identity(const asr_graph *graph, uint32_t word)
 {
-    return word < ASR_MAX_WORDS && graph->words[word].meaning ? graph->words[word].meaning : 256 + word;
+    const uint32_t meaning = asr_word_of(graph, word).meaning;
+    return meaning ? meaning : 256 + word;
 }
 
 static inline asr_reading asr_read(const asr_rules *rules, uint32_t state, int meaning)
@@ -148,11 +177,20 @@ static inline uint32_t asr_last_end(const asr_search *search, uint16_t link)
     return last == ASR_NONE ? search->last_end : search->links[last].end;
 }
 
+/* The number cue of the word that began at `entry`. If it passed for a filler, that is made good. */
+static inline int asr_cue_since(const asr_search *search, const asr_link *entry, int was_filler)
+{
+    const int steps = (int)((search->steps - entry->end) & 255);
+    return asr_clamp((int16_t)(search->cue - entry->cue) - was_filler * steps * search->filler_bonus,
+                     -ASR_MAX_BONUS, ASR_MAX_BONUS);
+}
+
 /* search_digits.c. Each takes ASR_REFUSED too. `prefix` may be NULL. */
 asr_progress asr_after_end(const asr_rules *rules, asr_progress progress, uint32_t *prefix);
 asr_progress asr_after_word(const asr_rules *rules, asr_progress progress, int meaning,
                             uint32_t *prefix);
 int asr_is_accepted(const asr_rules *rules, asr_progress progress);
+int asr_ending_cost(const asr_search *search, asr_progress progress);
 int asr_is_exhausted(const asr_rules *rules, asr_progress progress); /* no digit may follow */
 
 /* search.c */
@@ -161,15 +199,37 @@ int asr_is_exhausted(const asr_rules *rules, asr_progress progress); /* no digit
 size_t asr_search_start(asr_search *search, const asr_graph *graph, const asr_rules *rules,
                         const asr_search_options *options, uint32_t first_step, void *memory);
 
-/* Takes a score of at most 0 for each unit, and a bonus for each kind of arc. */
-void asr_search_step(asr_search *search, const int16_t *scores, const int16_t *bonuses);
+/* Takes a score of at most 0 for each unit, a bonus for each kind of arc, and one for cued words. */
+void asr_search_step(asr_search *search, const int16_t *scores, const int16_t *bonuses, int cue);
+
+/* Drops every path but the best in `active`, whose digits are then counted from the start. */
+void asr_search_keep_only(asr_search *search, asr_active *active);
+
+/* The arc's other fields are left to the caller. NULL if there is no room. */
+asr_active *asr_put_before(asr_search *search, asr_place place, asr_token token);
+void asr_arrive(asr_search *search, asr_place place, asr_token token, asr_passage by);
+void asr_end_word(asr_search *search, asr_place node, asr_token token, asr_passage by);
 
 /* Leaves only the tokens that may end here, one for each place. No step may follow. */
 void asr_search_close(asr_search *search);
 
+/* search_tree.c. `gains` has each kind of arc's bonus, less the least that the best path gains. */
+int asr_tree_ending_cost(const asr_search *search, uint16_t context);
+void asr_tree_reach_roots(asr_search *search, asr_place arc, asr_token token);
+void asr_tree_enter_roots(asr_search *search, const int16_t *scores, const int *gains);
+void asr_tree_go_on(asr_search *search, const asr_active *parent, const int16_t *scores, const int *gains);
+void asr_tree_end_words(asr_search *search, const asr_active *active);
+
 /* search_links.c */
 uint16_t asr_link_visit(asr_search *search, const asr_visit *visit); /* ASR_NONE if none is free */
-asr_token asr_search_best(const asr_search *search, const asr_arc **arc);
+asr_token asr_best_in(const asr_active *active);
+asr_token asr_search_best(const asr_search *search, int *kind);
+
+/* The best of the arcs between words, once refused paths have paid; or NULL. */
+asr_active *asr_search_favourite(const asr_search *search);
+
+/* Makes all its words final, and goes on from there alone. Returns the margin of the gap after them. */
+int asr_search_settle(asr_search *search, asr_active *favourite, asr_word_sink sink, void *context);
 
 /* Whether a path within `lead` of the best lacks the link `word`, though it has `shared`, which
  * may be ASR_NONE. */

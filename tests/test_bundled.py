@@ -34,7 +34,7 @@ def say(tmp_path):
     return spoken
 
 
-@pytest.mark.parametrize(("name", "most"), [("default", 65_536), ("english", 2**20)])
+@pytest.mark.parametrize(("name", "most"), [("default", 65_536), ("english", 1.25 * 2**20)])
 def test_size_look_ahead_and_credits(name, most):
     about = describe_model(name)
     assert about["bytes"] <= most
@@ -68,7 +68,7 @@ def test_numbers_as_people_say_them(model, say, text, digits):
         ("it ends in double five", ["55"]),
         ("it costs three hundred and five dollars", ["305"]),
         ("in nineteen oh five he left", ["1905"]),
-        pytest.param("we have two sisters", ["2"], marks=KNOWN_FAILURE),
+        ("we have two sisters", ["2"]),
         ("I want to go for a walk", []),
         pytest.param("they did not succeed", [], marks=KNOWN_FAILURE),
     ],

@@ -108,13 +108,12 @@ def test_a_file_of_format_2_keeps_its_tree_its_residual_connection_and_its_cue()
 def test_a_file_of_format_2_keeps_its_common_words_and_accents():
     model = read_model(TIED.with_name("model-v2-talk.safetensors"))
     assert model.lexicon.accents == {"one": (("a", "a", "a"),)}
-    assert model.common_words.words == (
-        ("won", (("a",),), 0, 9, (2, -4), 6),
-        ("one", (("a",),), 1, 12, (0, 0), 0),
-    )
-    assert model.common_words.hesitations == (0,)
-    assert model.common_words.pairs == ((0, 1, 3), (2, 0, 5))
-    assert (model.common_words.opening_costs, model.common_words.unknown_cost) == ((1, 0), 7)
+    language, arrays = model.language_model, model.language_model.arrays
+    costs = zip(arrays["leaf_words"], arrays["leaf_costs"], strict=True)
+    assert {language.words[word]: cost / 8 for word, cost in costs} == {"won": 2.25, "one": 3}
+    after_won = slice(*arrays["first_successors"][1 + language.words.index("won") :][:2])
+    [leaf], [cost] = (arrays[name][after_won] for name in ("successor_leaves", "successor_costs"))
+    assert (language.words[arrays["leaf_words"][leaf]], cost / 8) == ("one", 0.75)
 
 
 @pytest.mark.parametrize(
@@ -136,7 +135,7 @@ def test_a_tree_a_residual_connection_or_a_cue_that_does_not_fit_is_refused(path
 
 
 def test_a_newer_format_is_refused_before_anything_else_is_read(path):
-    rewrite(path, lambda header: header.update(version=3, layers="something new"))
+    rewrite(path, lambda header: header.update(version=4, layers="something new"))
     with pytest.raises(AsrOracleError, match=r"m\.safetensors: made by a newer release.*upgrade"):
         read_model(path)
 

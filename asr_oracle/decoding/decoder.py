@@ -11,10 +11,11 @@ from asr_oracle.decoding.task import Task
 
 WORD: int = lib.ASR_EVENT_WORD
 PHRASE: int = lib.ASR_EVENT_PHRASE
+NUMBER: int = lib.ASR_EVENT_NUMBER
 DONE: int = lib.ASR_EVENT_DONE
 CUT_OFF: int = lib.ASR_EVENT_CUT_OFF
 
-_EVENT = struct.Struct(f"BBHIIIffff12sbBB{lib.ASR_WAYS + 1}x")
+_EVENT = struct.Struct(f"BBHIIIffff12sBB{lib.ASR_WAYS + 2}x")
 _FLOATS = ffi.typeof("float[]")
 _GOES_ON = -1
 
@@ -33,9 +34,8 @@ class Heard(NamedTuple):
     gap_margin: float
     fit: float
     padded_digits: bytes
-    cue: int
-    speech_before: int
-    speech_after: int
+    is_number: int
+    is_from_language_model: int
 
     @property
     def digits(self) -> str:

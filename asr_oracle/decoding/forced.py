@@ -20,7 +20,7 @@ from asr_oracle.language.spoken_numbers import Kind, Meaning
 from asr_oracle.model.model import Model
 from asr_oracle.transcript import Transcript
 
-_PATIENT = {"beam": lib.ASR_MAX_BEAM, "strips": 2048, "nodes": 1024, "links": 16_384}
+_PATIENT = {"beam": lib.ASR_MAX_BEAM, "actives": 2048, "nodes": 1024, "links": 16_384}
 _plain_request = lru_cache(maxsize=4)(Request)
 
 

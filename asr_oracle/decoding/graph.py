@@ -1,7 +1,9 @@
-"""Word graphs: chains of states between nodes, and jumps between nodes that take no time."""
+"""Word graphs: chains of states between nodes, and epsilon arcs, which take no time."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
 from math import isfinite
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,6 +12,7 @@ import numpy as np
 from asr_oracle._native import lib
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.language.spoken_numbers import Kind, Meaning
+from asr_oracle.model.language_model import LanguageModel
 from asr_oracle.model.lexicon import SILENCE, Lexicon
 from asr_oracle.model.settings import DecoderSettings
 
@@ -20,9 +23,15 @@ SILENT, FILLER = -1, -2  # what a chain has in place of a word's index
 NO_MARK: int = lib.ASR_NO_WORD
 MATCH_END: int = lib.ASR_MATCH_END
 GIVEN_UP: int = lib.ASR_GIVEN_UP
-_OTHER_SPEECH_STEPS = 3  # the least that it lasts
+START_SENTENCE: int = lib.ASR_START_SENTENCE
+END_SENTENCE: int = lib.ASR_END_SENTENCE
+ANY_WORD: int = lib.ASR_ANY_WORD
+_GARBAGE_STEPS = 3  # the least that it lasts
 _MOST_CHOICES = 40
-_PAUSE_STEPS = 8  # of silence, after which words and fillers may switch for less
+_SENTENCE_PAUSE_STEPS = 16  # of silence, the least between two sentences
+_STRING_PAUSE_STEPS = 40  # after which anything may follow a string of numbers
+_ACCENT_PENALTY = 12.0  # for a word that is said as only an accent has it
+_UNKNOWN_WORD_PENALTY = 22.0  # for garbage beside a language model, as it fits any sound
 
 
 class Chain(NamedTuple):
@@ -31,37 +40,45 @@ class Chain(NamedTuple):
     units: tuple[int, ...]  # each lasts one step or more
     word: int
     cost: float = 0.0
-    is_cued: bool = True  # if its word is a number: whether the number cue counts
+    is_cued: bool = False  # whether the number cue counts
 
 
-class Jump(NamedTuple):
+class Epsilon(NamedTuple):
+    """With the action ANY_WORD it stands for a word of the language model, and so takes time."""
+
     source: int
     target: int
     cost: float = 0.0
     mark: int = NO_MARK
+    action: int = lib.ASR_PLAIN
+    reports: bool = False  # such a word, or else it passes as a filler
 
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """Paths start at node 0. No jump leads to the source of an earlier one.
+    """Paths start at node 0. No epsilon arc leads to the source of an earlier one.
 
-    The unit numbered `unit_count` is any speech: the best unit of speech, less a discount.
+    The unit numbered `unit_count` is the garbage model: the best unit of speech, less a penalty.
+    The language model's context lasts through the silence of a node that its words leave.
     """
 
     unit_count: int
     node_count: int
     chains: Sequence[Chain]
-    jumps: Sequence[Jump]
+    epsilons: Sequence[Epsilon]
     final_nodes: frozenset[int]
     meanings: Sequence[Meaning]  # of each word
     impatient_nodes: frozenset[int] = frozenset()  # where a gap may last only so long
     state_bonus: float = 0.0  # that a word's chain earns for each of its states, as it goes
+    language_model: LanguageModel | None = None
+    after_number: int = 0  # if not 0, a node to which its number words lead as well
+    words: Sequence[str] = ()  # those of the language model's that are spelt so count as these
 
 
 # The node after each kind of word. These keep the rules: "and" only after "hundred", and a digit
 # after "double".
 _AFTER = {Kind.SCALE: "after scale", Kind.REPEAT: "after repeat", Kind.AND: "after and"}
-_COMPLETE = ("start", "after word", "after scale", "after filler")
+_COMPLETE = ("start", "after word", "after scale")
 
 
 def nodes_before(meaning: Meaning) -> list[str]:
@@ -72,89 +89,101 @@ def nodes_before(meaning: Meaning) -> list[str]:
     return ["before word"] + ["after repeat"] * is_digit + ["after and"] * fills_places
 
 
-def _gates(settings: DecoderSettings) -> dict[str, dict[str, float]]:
-    """The nodes that only jumps reach, each with its sources and their costs."""
-    switch = settings.switch_penalty
-    return {
-        "before word": {"start": 0, "after word": 0, "after scale": 0, "after filler": switch},
-        "before filler": {
-            "start": settings.opening_penalty,
-            "after word": switch,
-            "after scale": switch,
-            "after filler": 0,
-        },
-    }
-
-
 def _units(lexicon: Lexicon, phones: tuple[str, ...]) -> tuple[int, ...]:
     return tuple(lexicon.units_of(phones))
 
 
 def any_speech(lexicon: Lexicon) -> tuple[int, ...]:
-    return (len(lexicon.units),) * _OTHER_SPEECH_STEPS
+    return (len(lexicon.units),) * _GARBAGE_STEPS
 
 
 def _fillers(lexicon: Lexicon, settings: DecoderSettings) -> list[tuple[int, ...]]:
-    if lexicon.fillers and (settings.other_speech_discount or lexicon.tying):
+    if lexicon.fillers and (settings.garbage_penalty or lexicon.tying):
         return [any_speech(lexicon)]
     return [_units(lexicon, (phone,)) for phone in lexicon.fillers]
 
 
-def word_chains(
-    lexicon: Lexicon, settings: DecoderSettings, after_word: str
-) -> list[tuple[str, str, tuple[int, ...], int, float]]:
-    """The lexicon's words, as chains between named nodes."""
-    named = []
+def word_loop(
+    lexicon: Lexicon,
+    settings: DecoderSettings,
+    language_model: LanguageModel | None = None,
+    dictates: bool = False,
+) -> Graph:
+    """Strings of the lexicon's words, amid silence and the background.
+
+    A string has a low entry penalty at the start of a sentence and a high exit penalty, so that an
+    accent cannot turn some of its digits into other words. In a sentence, a number word is as
+    likely as the language model makes it, and may begin a string.
+    """
+    node = defaultdict[str, int](count().__next__)
+    start, silence = node["start"], _units(lexicon, (SILENCE,))
+    has_background = bool(lexicon.fillers or language_model)
+    after_word = node["after word"] if has_background else start
+    has_scales = any(each.kind is Kind.SCALE for each in lexicon.meanings)
+    if not (has_background or has_scales):
+        node["before word"] = start
+    chains = list(_word_chains(lexicon, settings, node, after_word, is_cued=not language_model))
+    landings = {start, *(each.target for each in chains)}
+    chains = [Chain(each, each, silence, SILENT) for each in sorted(landings)] + chains
+    ends = [node[name] for name in _COMPLETE if name in node]
+    epsilons = [Epsilon(each, node["before word"]) for each in ends if each != node["before word"]]
+
+    if has_background:
+        other, switch, penalty = (
+            node["background"],
+            settings.switch_penalty,
+            settings.filler_penalty,
+        )
+        opening = Epsilon(start, other, settings.opening_penalty)
+        epsilons += [Epsilon(each, other, switch) for each in ends[1:]]
+        epsilons += [opening._replace(action=START_SENTENCE) if language_model else opening]
+        epsilons += [Epsilon(other, node["before word"], switch)]
+        chains.append(Chain(other, other, silence, SILENT))
+        ends.append(node["sentence end"] if language_model else other)
+        if language_model:
+            epsilons += [
+                Epsilon(other, other, penalty, action=ANY_WORD, reports=dictates),
+                Epsilon(other, ends[-1], action=END_SENTENCE),
+            ]
+            chains += [
+                Chain(ends[-1], start, silence * _SENTENCE_PAUSE_STEPS, SILENT),
+                Chain(after_word, start, silence * _STRING_PAUSE_STEPS, SILENT),
+            ]
+            penalty += _UNKNOWN_WORD_PENALTY
+        chains += [Chain(other, other, x, FILLER, penalty) for x in _fillers(lexicon, settings)]
+    return Graph(
+        len(lexicon.units),
+        max(node.values()) + 1,
+        chains,
+        epsilons,
+        frozenset(ends),
+        lexicon.meanings,
+        state_bonus=settings.state_bonus,
+        language_model=language_model,
+        after_number=after_word,
+        words=tuple(lexicon.words),
+    )
+
+
+def _word_chains(
+    lexicon: Lexicon,
+    settings: DecoderSettings,
+    node: Mapping[str, int],
+    after_word: int,
+    is_cued: bool,
+) -> Iterator[Chain]:
+    kinds = {each.kind for each in lexicon.meanings}
+    reached = {"before word", *(name for kind, name in _AFTER.items() if kind in kinds)}
     for word, (name, meaning) in enumerate(zip(lexicon.words, lexicon.meanings, strict=True)):
-        target = _AFTER.get(meaning.kind, after_word)
+        target = node[_AFTER[meaning.kind]] if meaning.kind in _AFTER else after_word
         is_plain = meaning.kind in (Kind.DIGIT, Kind.OTHER)
         cost = settings.word_penalty + (0 if is_plain else settings.number_word_penalty)
-        named += [
-            (source, target, _units(lexicon, way), word, cost)
-            for source in nodes_before(meaning)
-            for way in lexicon.words[name]
-        ]
-        named += [
-            ("before word", target, _units(lexicon, way), word, cost + settings.accent_penalty)
-            for way in lexicon.accents.get(name, ())
-        ]
-    return named
-
-
-def word_loop(lexicon: Lexicon, settings: DecoderSettings) -> Graph:
-    """Any number of words, with silence and the lexicon's fillers between them."""
-    silence = _units(lexicon, (SILENCE,))
-    named = word_chains(lexicon, settings, "after word" if lexicon.fillers else "start")
-    named += [
-        ("before filler", "after filler", units, FILLER, settings.filler_penalty)
-        for units in _fillers(lexicon, settings)
-    ]
-    if lexicon.fillers and settings.paused_switch_penalty < settings.switch_penalty:
-        ends = dict.fromkeys(target for _, target, *_ in named if target in _COMPLETE)
-        pause = silence * _PAUSE_STEPS
-        for end in ends:
-            other_side = "start" if end == "after filler" else "after filler"
-            named.append((end, other_side, pause, SILENT, settings.paused_switch_penalty))
-    landings = list(dict.fromkeys(["start", *(target for _, target, *_ in named)]))
-    named = [(name, name, silence, SILENT, 0.0) for name in landings] + named
-
-    nodes = {name: node for node, name in enumerate(landings)}
-    node_count, jumps = len(landings), []
-    for gate, sources in _gates(settings).items():
-        present = [(nodes[name], cost) for name, cost in sources.items() if name in nodes]
-        if len(present) == 1:
-            nodes[gate] = present[0][0]
-        elif gate != "before filler" or lexicon.fillers:
-            jumps += [Jump(source, node_count, cost) for source, cost in present]
-            nodes[gate], node_count = node_count, node_count + 1
-    chains = [
-        Chain(nodes[source], nodes[target], units, word, cost)
-        for source, target, units, word, cost in named
-        if source in nodes
-    ]
-    final_nodes = frozenset(nodes[name] for name in _COMPLETE if name in nodes)
-    graph = Graph(len(lexicon.units), node_count, chains, jumps, final_nodes, lexicon.meanings)
-    return replace(graph, state_bonus=settings.state_bonus)
+        sources = [each for each in nodes_before(meaning) if each in reached]
+        ways = [(source, way, cost) for source in sources for way in lexicon.words[name]]
+        ways += [("before word", x, cost + _ACCENT_PENALTY) for x in lexicon.accents.get(name, ())]
+        has_cue = is_cued and meaning.kind is not Kind.OTHER
+        for source, way, nats in ways:
+            yield Chain(node[source], target, _units(lexicon, way), word, nats, has_cue)
 
 
 def word_sequence(lexicon: Lexicon, places: Sequence[Sequence[str]]) -> Graph:
@@ -214,10 +243,10 @@ def grammar_graph(
     for node in sorted(within | {0, after}):
         cost = settings.hesitation_penalty if node in within else settings.match_switch_penalty
         chains += [Chain(node, node, silence, SILENT), Chain(node, node, speech, FILLER, cost)]
-    jumps = [
-        Jump(node, after, cost, MATCH_END)
+    epsilons = [
+        Epsilon(node, after, cost, MATCH_END)
         if isfinite(cost)
-        else Jump(node, after, settings.giving_up_penalty, GIVEN_UP)
+        else Epsilon(node, after, settings.giving_up_penalty, GIVEN_UP)
         for node, cost in enumerate((grammar.sentences.final_costs + branching).tolist())
         if isfinite(cost) or (spots and node in within)
     ]
@@ -225,7 +254,7 @@ def grammar_graph(
         len(lexicon.units),
         node_count,
         chains,
-        jumps,
+        epsilons,
         frozenset({0, after}),
         grammar.meanings,
         within if spots else frozenset(),

@@ -1,13 +1,12 @@
 """A graph as the constant arrays that the C reads, with the words' common beginnings shared."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from asr_oracle._native import lib
-from asr_oracle.decoding.graph import MATCH_END, SILENT, Chain, Graph, Jump
+from asr_oracle.decoding.graph import ANY_WORD, MATCH_END, SILENT, Chain, Epsilon, Graph
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.language.spoken_numbers import (
     START,
@@ -28,7 +27,7 @@ _NO_NUMBER = Meaning(Kind.OTHER)
 # The structs of decoders/search.h.
 _ARC = np.dtype("u4,u4,u2,i2,i2,u1,u1")
 _NODE = np.dtype("u4,u2,u1,u1")
-_WORD = np.dtype("u1,u1,i1")
+_WORD = np.dtype("u1,u1,u1")
 _READING = np.dtype("u1,u1,u2")
 
 
@@ -38,6 +37,7 @@ class PackedGraph(NamedTuple):
     units: np.ndarray
     words: np.ndarray
     ranks: int
+    own_words: np.ndarray  # for the first words of the language model
     meanings: tuple[Meaning, ...]  # those that `words` number, after that of all other words
 
 
@@ -62,66 +62,92 @@ def reading_table(meanings: tuple[Meaning, ...], may_end_anywhere: bool) -> np.n
     return np.array(table, _READING)
 
 
-def pack(graph: Graph, word_odds: Sequence[float] = ()) -> PackedGraph:
-    if len(graph.meanings) > MAX_WORDS:
+def pack(graph: Graph) -> PackedGraph:
+    room = MAX_WORDS - (len(graph.language_model.words) if graph.language_model else 0)
+    if len(graph.meanings) > room:
         raise AsrOracleError(
-            f"{len(graph.meanings):,} different words, and the most is {MAX_WORDS:,}; use fewer"
+            f"{len(graph.meanings):,} different words, and the most is {room:,}; use fewer"
         )
     numbers = {_NO_NUMBER: 0}
     meanings = [
         0 if each.kind is Kind.OTHER else numbers.setdefault(each, len(numbers))
         for each in graph.meanings
     ]
-    odds = [0] * len(meanings)
-    if len(word_odds) == len(odds):
-        odds = [min(max(round(each * SCALE), -127), 127) for each in word_odds]
+    names = graph.words or [""] * len(meanings)
+    word_flags = [_word_flags(*each) for each in zip(names, graph.meanings, strict=True)]
     chains: list[list[Chain]] = [[] for _ in range(graph.node_count)]
     lengths = [255] * len(meanings)
     for chain in graph.chains:
         chains[chain.source].append(chain)
         if chain.word >= 0 and len(chain.units) < lengths[chain.word]:
             lengths[chain.word] = len(chain.units)
-    jumps: dict[int, list[Jump]] = {}
+    epsilons: dict[int, list[Epsilon]] = {}
     ranks = [0] * graph.node_count
-    for jump in graph.jumps:
-        jumps.setdefault(jump.source, []).append(jump)
-        ranks[jump.target] = max(ranks[jump.target], ranks[jump.source] + 1)
+    for epsilon in graph.epsilons:
+        epsilons.setdefault(epsilon.source, []).append(epsilon)
+        if epsilon.action != ANY_WORD:
+            ranks[epsilon.target] = max(ranks[epsilon.target], ranks[epsilon.source] + 1)
 
-    writer, nodes = _ArcWriter(meanings, graph.state_bonus), []
+    writer, nodes = _ArcWriter(graph.state_bonus), []
     for node, own in enumerate(chains):
-        first, own_jumps = len(writer.arcs), jumps.get(node, ())
+        first, own_epsilons = len(writer.arcs), epsilons.get(node, ())
         flags = lib.ASR_FINAL * (node in graph.final_nodes) | lib.ASR_NO_ARCS * (not own)
-        for _, target, cost, mark in own_jumps:
-            writer.arcs.append((0, target, mark, whole_cost(cost), whole_cost(cost), 0, _TO_NODE))
+        pause = lib.ASR_PAUSE_IN_MATCH * (node in graph.impatient_nodes)
+        for _, target, nats, mark, action, reports in own_epsilons:
+            cost, kind = whole_cost(nats), lib.ASR_SPOKEN if reports else lib.ASR_FILLER
+            writer.arcs.append((action, target, mark, cost, cost, 0, kind))
+            pause |= lib.ASR_PAUSE_IN_SENTENCE * (action == ANY_WORD)
             if mark == MATCH_END:
                 only_digits = all(each.word < 0 or meanings[each.word] for each in own)
                 flags |= lib.ASR_ENDS_MATCH | lib.ASR_ONLY_DIGITS_FOLLOW * only_digits
         if own:
-            writer.write_tree(own, node in graph.impatient_nodes)
-        nodes.append((first, len(own_jumps), ranks[node], flags))
+            writer.write_tree(own, pause)
+        nodes.append((first, len(own_epsilons), ranks[node], flags))
     return PackedGraph(
         np.array(writer.arcs, _ARC),
         np.array(nodes, _NODE),
         np.array(writer.units + [0] * _ARC_STATES, np.uint16),
-        np.array(list(zip(meanings, lengths, odds, strict=True)), _WORD),
+        np.array(list(zip(meanings, lengths, word_flags, strict=True)), _WORD),
         max(ranks) + 1,
+        _own_words(graph),
         tuple(numbers),
     )
 
 
+def _word_flags(word: str, meaning: Meaning) -> int:
+    if meaning.kind is Kind.DIGIT:
+        return lib.ASR_IS_DIGIT | lib.ASR_NEEDS_NEXT * (word == "oh")
+    return {
+        Kind.SCALE: lib.ASR_IS_SCALE,
+        Kind.REPEAT: lib.ASR_NEEDS_NEXT,
+        Kind.AND: lib.ASR_NEEDS_NEXT | lib.ASR_NEEDS_SCALE,
+    }.get(meaning.kind, 0)
+
+
+def _own_words(graph: Graph) -> np.ndarray:
+    places = {word: at for at, word in enumerate(graph.words)}
+    known = graph.language_model.words if graph.language_model and places else ()
+    found = {}
+    for at, word in enumerate(known):
+        if word in places:
+            found[at] = places.pop(word)
+            if not places:
+                break
+    table = np.full(max(found, default=-1) + 1, _NO_WORD, np.uint16)
+    table[list(found)] = list(found.values())
+    return table
+
+
 class _ArcWriter:
-    def __init__(self, meanings: Sequence[int], state_bonus: float) -> None:
+    def __init__(self, state_bonus: float) -> None:
         self._state_bonus = state_bonus
         self.arcs: list[tuple[int, ...]] = []
         self.units: list[int] = []
         self._places: dict[tuple[int, ...], int] = {}
-        self._kinds = [lib.ASR_NUMERIC if each else lib.ASR_SPOKEN for each in meanings]
-        self._kinds += [lib.ASR_FILLER, lib.ASR_SILENT]  # at the indices FILLER and SILENT
-        assert self._kinds[SILENT] == lib.ASR_SILENT
 
-    def write_tree(self, chains: list[Chain], is_impatient: bool) -> None:
+    def write_tree(self, chains: list[Chain], pause: int) -> None:
         """The arcs of one node. A shared arc costs what the cheapest word through it does."""
-        arcs, pause = self.arcs, lib.ASR_PAUSE_IN_MATCH * is_impatient
+        arcs = self.arcs
         waiting = [(chains, 0, 0, -1)]
         while waiting:
             chains, depth, paid, parent = waiting.pop()
@@ -133,7 +159,8 @@ class _ArcWriter:
                 flags = self._kind_of(group[0]) | lib.ASR_LAST_ARC * (group is groups[-1])
                 bonus = self._state_bonus
                 if word < 0:
-                    word, flags, bonus = _NO_WORD, flags | pause, 0
+                    flags |= pause if word == SILENT else pause & lib.ASR_PAUSE_IN_MATCH
+                    word, bonus = _NO_WORD, 0
                 if len(group) == 1:
                     end = min(len(units), depth + _ARC_STATES)
                 else:
@@ -158,7 +185,9 @@ class _ArcWriter:
         return list(groups.values())
 
     def _kind_of(self, chain: Chain) -> int:
-        return self._kinds[chain.word] if chain.is_cued else lib.ASR_SPOKEN
+        if chain.word < 0:
+            return lib.ASR_SILENT if chain.word == SILENT else lib.ASR_FILLER
+        return lib.ASR_CUED if chain.is_cued else lib.ASR_SPOKEN
 
     def _place_of(self, units: tuple[int, ...]) -> int:
         if (place := self._places.get(units)) is None:

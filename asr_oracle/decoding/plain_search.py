@@ -2,6 +2,7 @@
 
 It passes the same tokens over the same graph, but it has no beam and no pool, so it never decides
 early and its result is the exact best path. Nor does it keep margins, or turn words into digits.
+It takes a language model only if that is written out as nodes and arcs.
 """
 
 from typing import NamedTuple
@@ -28,22 +29,22 @@ def _better(held: Token, other: Token) -> Token:
 
 
 class PlainSearch:
-    def __init__(self, graph: Graph, discount: float = 0.0) -> None:
-        """Any speech scores `discount` below the best unit after the first, which is silence."""
+    def __init__(self, graph: Graph, garbage_penalty: float = 0.0) -> None:
+        """Garbage scores so far below the best unit after the first, which is silence."""
         self._graph = graph
-        self._discount = discount
+        self._garbage_penalty = garbage_penalty
         self._steps = 0
         self._states = [[Token()] * len(chain.units) for chain in graph.chains]
         self._nodes = [Token(0.0)] + [Token()] * (graph.node_count - 1)
-        self._take_jumps()
+        self._take_epsilons()
 
     def feed(self, scores: np.ndarray) -> None:
         """(steps, units). As in the C, a score counts from the best unit of its step."""
         for row in scores - scores.max(axis=1, keepdims=True):
-            self._advance(np.append(row, row[1:].max() - self._discount))
+            self._advance(np.append(row, row[1:].max() - self._garbage_penalty))
             self._steps += 1
             self._leave_chains()
-            self._take_jumps()
+            self._take_epsilons()
 
     def finish(self) -> Token:
         """The best path that may end here. Its score is -inf if there is none."""
@@ -70,8 +71,8 @@ class PlainSearch:
                 token = token._replace(words=(*token.words, heard))
             self._nodes[chain.target] = _better(self._nodes[chain.target], token)
 
-    def _take_jumps(self) -> None:
-        for source, target, cost, mark in self._graph.jumps:
+    def _take_epsilons(self) -> None:
+        for source, target, cost, mark, *_ in self._graph.epsilons:
             token = self._nodes[source]
             marks = () if mark == NO_MARK else (Heard(mark, self._steps, self._steps),)
             moved = Token(token.score - cost, token.words + marks)

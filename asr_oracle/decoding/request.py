@@ -4,10 +4,10 @@ from functools import lru_cache
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from asr_oracle.decoding.graph import grammar_graph, resists_other_speech, word_loop
-from asr_oracle.decoding.packing import PackedGraph, pack
-from asr_oracle.decoding.talk import talk_graph
-from asr_oracle.decoding.task import MOST_WORDS, PAUSE, Rows, make_task, ranking_task, talk_task
+from asr_oracle.decoding.task import MOST_WORDS, PAUSE, Expected, Rows, make_task, ranking_task
 from asr_oracle.errors import UsageError
 from asr_oracle.language.spoken_numbers import Kind
 from asr_oracle.model.model import Model
@@ -35,19 +35,23 @@ class Request:
         nbest: int = 0,
         min_confidence: float = 0.0,
         most_words: int = MOST_WORDS,
+        dictates: bool = False,
     ) -> None:
         self.settings, self.rows = model.decoder, Rows.of(model)
         self.grammar, self.takes_turns, self.nbest = grammar, takes_turns, nbest
+        self.dictates, self.min_confidence = dictates, min_confidence
         # What a stream keeps when it is told to expect something else.
         self.lasting = {"pause": pause, "min_confidence": min_confidence}
         if grammar is None:
             self.words = tuple(model.lexicon.words)
-            graph = word_loop(model.lexicon, self.settings)
+            graph = word_loop(model.lexicon, self.settings, model.language_model, dictates)
         else:
             self.words = grammar.words
             graph = grammar_graph(grammar, model.lexicon, self.settings, spots=find)
             if resists_other_speech(grammar):
                 self.settings = self.settings.for_long_sentences()
+        if graph.language_model and any(each.reports for each in graph.epsilons):
+            self.words += tuple(graph.language_model.words)
         self.meanings = graph.meanings
         self.has_numbers = any(each.kind is not Kind.OTHER for each in self.meanings)
         decides_early = find or (grammar is None and expected is None)
@@ -57,15 +61,17 @@ class Request:
             self.rows,
             has_matches=grammar is not None,
             decides_early=decides_early,
-            acceptor=None if expected is None else self._acceptor(expected),
+            takes_turns=takes_turns,
+            expected=None if expected is None else self._expected(expected),
             pause=pause,
-        ).changed(takes_turns=takes_turns, min_confidence=min_confidence, most_words=most_words)
+        ).changed(
+            min_confidence=0.0 if dictates else min_confidence,
+            most_words=most_words,
+            dictates=dictates,
+        )
         self.ranking = ranking_task(self.task, nbest) if nbest > 1 else None
-        # A search that keeps paths apart by their digits cannot afford the common words too.
-        if grammar is None and decides_early and model.common_words:
-            self.task = talk_task(self.task, _packed_talk(model), self.settings)
 
-    def _acceptor(self, expected: "Expectations") -> "Acceptor":
+    def _expected(self, expected: "Expectations") -> Expected:
         from asr_oracle.decoding.expectations import acceptor_of
 
         if not self.has_numbers and self.grammar is not None:
@@ -75,14 +81,20 @@ class Request:
                 "this model's words are not digits, so the only expectation that applies is a "
                 "length, which counts words"
             )
-        return acceptor_of(expected)
+        acceptor = acceptor_of(expected)
+        if expected.choices is not None:
+            return Expected(acceptor, MOST_WORDS, is_strict=True)
+        if expected.length is expected.pattern is None:  # one in ten of any digits would pass
+            return Expected(acceptor)
+        return Expected(acceptor, _shortest(acceptor), is_strict=expected.check is not None)
 
 
-@lru_cache(maxsize=2)
-def _packed_talk(model: Model) -> PackedGraph:
-    """It takes a tenth of a second or more, and all options share it."""
-    assert model.common_words
-    return pack(talk_graph(model.lexicon, model.common_words, model.decoder))
+def _shortest(acceptor: "Acceptor") -> int:
+    length, states = 0, np.zeros(1, int)
+    while not (length and acceptor.accepting[states].any()):
+        reached = np.unique(acceptor.moves[states])
+        length, states = length + 1, reached[reached >= 0]
+    return length
 
 
 class Prepared(NamedTuple):
@@ -113,6 +125,7 @@ def request_for(
     lists: Any = None,
     wake: Any = None,
     wake_timeout: Any = None,
+    dictation: Any = False,
 ) -> Request:
     expected = code = None
     if not (length is None and pattern is None and choices is None and check is None):
@@ -129,7 +142,9 @@ def request_for(
         raise UsageError("alternatives are for a whole recording, so nbest cannot go with events")
     if not (isinstance(min_confidence, _REAL) and 0 <= min_confidence <= 1):
         raise UsageError(f"a least confidence runs from 0 to 1, not {min_confidence!r}")
-    if code or not (
+    if dictation:
+        _check_dictation(model, (length, pattern, choices, check, grammar, phrases, lists, wake))
+    elif code or not (
         grammar is phrases is lexicon is lists is wake is wake_timeout is None
         and model.grammar is None
     ):
@@ -148,7 +163,21 @@ def request_for(
         int(nbest or 0),
         min_confidence,
         most_words,
+        bool(dictation),
     )
+
+
+def _check_dictation(model: Model, others: tuple[Any, ...]) -> None:
+    if model.language_model is None:
+        raise UsageError(
+            "this model has no language model, so it takes no dictation; use english or "
+            "english-large"
+        )
+    if any(each is not None for each in others):
+        raise UsageError(
+            "dictation gives every word, so it goes with no grammar and no expectation; for free "
+            "text within a command, put <dictation> in the grammar"
+        )
 
 
 def checked_sensitivity(sensitivity: Any) -> float:

@@ -19,8 +19,10 @@ if TYPE_CHECKING:
 # In seconds.
 PAUSE = 1.0  # ends a number, or a match that could go on
 UNFINISHED_PAUSE = 2.5  # more, in a turn whose number or match is not complete
+GROUP_PAUSE = 3.0  # across which groups of digits that are too short may join, when they are sought
 OTHER_SPEECH = 0.12  # ends a number
-HESITATION = 0.7  # of other speech, ends a turn's number that is not complete
+HESITATION = 0.9  # of other speech, ends a number that is not complete
+LONGEST_TURN = 30.0
 JOIN = 0.5  # of silence, after which "forty two" is 40 and 2
 AUDIBLE_PAUSE = 0.1
 COMMIT_DELAY = 0.2  # at which a word needs the settings' commit_lead
@@ -31,23 +33,22 @@ TRAILING = 0.3  # speech so soon after a result belongs to the same turn
 MOST_WORDS = 2048  # that wait for their number or match to be judged
 OTHER_READING_COST = 4.0
 _EXTENSION_LEAD = 10.0  # beyond a hesitation's penalty, that a match needs over a longer one
-_FEW_STRIPS, _MANY_STRIPS = 168, 2048
-_NARROW_BEAM = 120.0  # with one, a loop of words needs fewer strips
-_MATCH_FORESIGHT, _MOST_FORESIGHT = 3, 8
-_FEWEST_UNDER_EXPECTATIONS, _STRIPS_UNDER_EXPECTATIONS = 76, 768
-_STRIPS_FOR_EACH_ALTERNATIVE = 160
-_TALK_STRIPS, _TALK_FORESIGHT = 448, 5
-_TWIN_STEPS = 5  # "one" may be final while it is still open whether a string or a sentence goes on
-_WIDE = {"beam": lib.ASR_MAX_BEAM, "foresight": 3}
-_STEERED = {"follows_acceptor": 1}
+_REFUSAL_COST = 6.0  # beyond a word's penalty: the most that an expectation may force
+SPEECH_LIMIT = 2.0  # the most that one step adds to the evidence of speech
+_FEW_ACTIVE, _MANY_ACTIVE = 168, 2048  # arcs
+_ACTIVE_FOR_EACH_ALTERNATIVE = 160
+_ACTIVE_FOR_EACH_ROOT_OF_NGRAMS = 1.5
+_RARE_WORD = 10.0  # its negative log probability, which the beam must hold
+_NARROW_BEAM = 120.0  # with one, a loop of words needs fewer active arcs
+_MATCH_LOOK_AHEAD, _MOST_LOOK_AHEAD = 3, 8  # steps
+_LOOK_AHEAD_TIMES_BEAM = 80.0  # a model that bears a narrow beam bears a long look-ahead too
+_WIDE = {"beam": lib.ASR_MAX_BEAM, "look_ahead": 3}
 _ITEMS = {
     "arcs": "asr_arc",
     "nodes": "asr_node",
-    "units": "uint16_t",
     "words": "asr_word",
+    "branches": "asr_branch",
     "readings": "asr_reading",
-    "acceptor": "int32_t",
-    "accepting": "uint8_t",
 }
 
 
@@ -105,8 +106,17 @@ class Task:
             if isinstance(value, dict):
                 converted[name] = self._for_c(value)
             elif isinstance(value, np.ndarray):
-                converted[name] = self.arrays[name] = ffi.from_buffer(f"{_ITEMS[name]}[]", value)
+                item = _ITEMS.get(name) or f"{value.dtype.name}_t"
+                converted[name] = self.arrays[name] = ffi.from_buffer(f"{item}[]", value)
         return converted
+
+
+class Expected(NamedTuple):
+    """An acceptor of digits, and what follows from it for numbers that are said in groups."""
+
+    acceptor: "Acceptor"
+    joins_below: int = 0  # digits; a group with fewer may be a part of a number
+    is_strict: bool = False  # whether few strings of the right length would pass by chance
 
 
 def make_task(
@@ -116,11 +126,13 @@ def make_task(
     *,
     has_matches: bool = False,
     decides_early: bool = True,
-    acceptor: "Acceptor | None" = None,
+    takes_turns: bool = False,
+    expected: Expected | None = None,
     pause: float = PAUSE,
 ) -> Task:
-    """Without `decides_early` the acceptor steers the search. With it, it is tried on phrases."""
-    packed, steps = pack(graph, () if has_matches else settings.word_odds), rows.steps
+    """The acceptor steers the search, but where phrases are sought: then it is tried on each."""
+    packed, steps = pack(graph), rows.steps
+    unfinished = steps(pause + UNFINISHED_PAUSE if takes_turns else max(pause, GROUP_PAUSE))
     rules = {
         "readings": reading_table(packed.meanings, has_matches),
         "meanings": len(packed.meanings),
@@ -131,95 +143,94 @@ def make_task(
         "join_steps": steps(JOIN),
         "other_reading_cost": whole_cost(OTHER_READING_COST),
     }
-    search = _search(graph, len(packed.arcs), settings, has_matches) | {
+    is_steered = expected is not None and (takes_turns or not decides_early)
+    search = _search(graph, len(packed.arcs), settings, has_matches, is_steered) | {
         "forgets_speech": has_matches and decides_early,
-        "unfinished_pause_steps": steps(pause),
+        "unfinished_pause_steps": unfinished if takes_turns else steps(pause),
     }
     fields = {
-        "graph": _fields_of(packed),
+        "graph": _graph_fields(graph, packed, settings),
         "rules": rules,
         "scoring": _scoring(settings, rows, has_matches, decides_early),
         "search": search,
+        "refusal_cost": whole_cost(_REFUSAL_COST + max(settings.word_penalty, 0)),
         "decides_early": decides_early,
+        "takes_turns": takes_turns,
         "most_words": MOST_WORDS,
         "patience": steps(PATIENCE),
         "audible_pause_steps": ceil(AUDIBLE_PAUSE * 1000 / rows.step_ms),
-        **_turns(settings, rows, pause),
+        "unfinished_pause_steps": unfinished,
+        **_endpointing(settings, rows),
     }
     if has_matches:
         fields |= _judging_matches(settings, rows, spots=decides_early)
     else:
         fields |= _judging_numbers(settings, rows)
-        fields["judges_words"] = decides_early and any(settings.word_weights)
-    if acceptor is not None:
-        rules |= {"acceptor": acceptor.moves, "accepting": acceptor.accepting}
-        if has_matches:  # which in turns the acceptor steers, too
-            strips = max(search["strips"], _FEW_STRIPS)
-            search |= _pools(strips, strips // 2) | ({} if decides_early else _WIDE | _STEERED)
-        elif not decides_early:
-            fields |= {"unaided": search, "search": search | _under_expectations(search, rows)}
+    if expected is not None:
+        rules |= {"acceptor": expected.acceptor.moves, "accepting": expected.acceptor.accepting}
+        bears_speech = takes_turns or expected.is_strict
+        fields |= {
+            "unfinished_speech_steps": steps(HESITATION if bears_speech else OTHER_SPEECH),
+            "joins_below": MOST_WORDS if takes_turns else expected.joins_below,
+            "cuts": expected.is_strict,
+        }
     return Task(fields)
 
 
-def _fields_of(packed: PackedGraph) -> dict[str, Any]:
-    return {name: getattr(packed, name) for name in ("arcs", "nodes", "units", "words", "ranks")}
+def _graph_fields(graph: Graph, packed: PackedGraph, settings: DecoderSettings) -> dict[str, Any]:
+    fields = {name: getattr(packed, name) for name in ("arcs", "nodes", "units", "words", "ranks")}
+    fields |= {"word_count": len(packed.words), "after_number": graph.after_number}
+    if model := graph.language_model:
+        fields["language"] = model.arrays | {
+            "word_contexts": model.word_contexts,
+            "pair_count": len(model.arrays["pairs"]),
+            "own_words": packed.own_words,
+            "own_word_count": len(packed.own_words),
+            "weight": _within(settings.language_weight, 0, lib.ASR_MAX_COST * 8 // 255),
+        }
+    return fields
 
 
 def _search(
-    graph: Graph, arcs: int, settings: DecoderSettings, has_matches: bool
+    graph: Graph, arcs: int, settings: DecoderSettings, has_matches: bool, is_steered: bool
 ) -> dict[str, Any]:
     entry = [settings.word_penalty, settings.number_word_penalty, settings.switch_penalty]
+    if graph.language_model:
+        entry = [_RARE_WORD * settings.language_weight]
     beam = settings.match_beam if has_matches else settings.beam + sum(max(x, 0) for x in entry)
-    few = _FEW_STRIPS // 2 if beam < _NARROW_BEAM and not has_matches else _FEW_STRIPS
-    arcs -= len(graph.jumps)
-    strips = max(min(arcs, few), min(arcs // 3, _MANY_STRIPS), 1)
-    foresight = _MATCH_FORESIGHT if has_matches else _MOST_FORESIGHT
-    return _pools(strips, min(graph.node_count * 4 // 3 + 1, strips // 2 + 8)) | {
+    is_narrow = beam < _NARROW_BEAM and not has_matches
+    arcs -= len(graph.epsilons)
+    actives = max(min(arcs, _FEW_ACTIVE // (1 + is_narrow)), min(arcs // 3, _MANY_ACTIVE), 1)
+    nodes = min(graph.node_count * 4 // 3 + 1, actives // 2 + 8)
+    if is_steered:
+        actives = max(actives, _FEW_ACTIVE if has_matches else 100 if is_narrow else 768)
+        nodes = actives // 2
+    if graph.language_model:
+        actives += round(_ACTIVE_FOR_EACH_ROOT_OF_NGRAMS * graph.language_model.ngrams**0.5)
+        nodes = actives // 3
+    look_ahead = max(round(_LOOK_AHEAD_TIMES_BEAM / max(settings.beam, 1)), 1)
+    return _pools(actives, nodes) | {
         "beam": _within(beam, SCALE, lib.ASR_MAX_BEAM),
-        "foresight": min(max(round(settings.foresight), 1), foresight),
+        "look_ahead": min(look_ahead, _MATCH_LOOK_AHEAD if has_matches else _MOST_LOOK_AHEAD),
+        "follows_acceptor": is_steered,
     }
-
-
-def _under_expectations(plain: dict[str, Any], rows: Rows) -> dict[str, Any]:
-    """A path that fits may trail far behind, so the strips bound the work, and not the beam.
-
-    With a narrow beam, they cost about twice what a network with so many units does.
-    """
-    if plain["beam"] >= _NARROW_BEAM * SCALE:
-        strips = max(plain["strips"], _STRIPS_UNDER_EXPECTATIONS)
-        return _pools(strips, strips) | _WIDE | _STEERED
-    strips = max(_FEWEST_UNDER_EXPECTATIONS, rows.units // 2)
-    wider = {"beam": 6 * plain["beam"], "foresight": _MOST_FORESIGHT}
-    return _pools(strips, strips) | wider | _STEERED
 
 
 def ranking_task(task: Task, alternatives: int) -> Task:
     """The same, but it keeps paths with different digits apart until the end."""
     plain = task.fields["search"]
-    strips = max(plain["strips"], _STRIPS_UNDER_EXPECTATIONS)
-    strips += _STRIPS_FOR_EACH_ALTERNATIVE * alternatives
-    foresight = max(plain["foresight"], _WIDE["foresight"])
-    if foresight == _MOST_FORESIGHT:  # then a path is in few arcs at a time
-        strips = max(plain["strips"], strips // 6)
-    search = _pools(strips, strips, links_each=12) | _WIDE | {"distinct": 1, "foresight": foresight}
+    actives = max(plain["actives"], 768) + _ACTIVE_FOR_EACH_ALTERNATIVE * alternatives
+    look_ahead = max(plain["look_ahead"], _WIDE["look_ahead"])
+    if look_ahead == _MOST_LOOK_AHEAD:  # then a path is in few arcs at a time
+        actives = max(plain["actives"], actives // 6)
+    search = _pools(actives, actives, 12) | _WIDE | {"distinct": 1, "look_ahead": look_ahead}
     whole = {} if task.fields["decides_early"] else {"min_confidence": 0.0}
-    return task.changed(search=search, unaided={"strips": 0}, patience=0, judges_words=0, **whole)
+    return task.changed(search=search, patience=0, least_word_confidence=0.0, **whole)
 
 
-def talk_task(task: Task, packed: PackedGraph, settings: DecoderSettings) -> Task:
-    """The same, but on a graph that has common words too. They do the work of the judge."""
-    search = _pools(_TALK_STRIPS, _TALK_STRIPS // 4) | {
-        "beam": _within(settings.talk_beam, SCALE, lib.ASR_MAX_BEAM),
-        "foresight": _TALK_FORESIGHT,
-        "twin_steps": _TWIN_STEPS,
-    }
-    scoring = {"cue_weight": settings.talk_cue_weight}
-    return task.changed(graph=_fields_of(packed), search=search, scoring=scoring, judges_words=0)
-
-
-def _pools(strips: int, nodes: int, links_each: int = 6) -> dict[str, int]:
-    links = min(max(links_each * nodes, _FEW_STRIPS), lib.ASR_MAX_POOL)
-    return {"strips": strips, "nodes": nodes, "links": links}
+def _pools(actives: int, nodes: int, links_each: int = 6) -> dict[str, int]:
+    links = min(max(links_each * nodes, _FEW_ACTIVE), lib.ASR_MAX_POOL)
+    return {"actives": actives, "nodes": nodes, "links": links}
 
 
 def _within(nats: float, least: int, most: int) -> int:
@@ -230,7 +241,7 @@ def _scoring(
     settings: DecoderSettings, rows: Rows, has_matches: bool, spots: bool
 ) -> dict[str, Any]:
     bonus = settings.match_silence_bonus if has_matches else settings.silence_bonus
-    discount = settings.other_speech_discount
+    discount = settings.garbage_penalty
     if has_matches:
         discount = settings.spotting_discount if spots else settings.match_discount
     most = lib.ASR_MAX_BONUS // 2
@@ -238,12 +249,9 @@ def _scoring(
         "units": rows.units,
         "silent_units": rows.silent_units,
         "cues": rows.cues,
-        "range": _within(settings.score_range, 1, lib.ASR_SCORE_RANGE),
         "silence_bonus": _within(bonus, -most, most),
-        "other_speech_discount": _within(discount, -most, most),
+        "garbage_penalty": _within(discount, -most, most),
         "cue_weight": 0.0 if has_matches else settings.cue_weight,
-        "cue_floor": settings.cue_floor,
-        "cue_ceiling": settings.cue_ceiling,
     }
 
 
@@ -255,7 +263,8 @@ def _judging_numbers(settings: DecoderSettings, rows: Rows) -> dict[str, Any]:
         "margin_weight": settings.margin_weight,
         "fit_weight": settings.fit_weight,
         "gap_bias": settings.gap_bias,
-        "evidence_weights": settings.word_weights,
+        "language_bias": settings.language_bias,
+        "least_word_confidence": settings.least_word_confidence,
     }
 
 
@@ -271,13 +280,12 @@ def _judging_matches(settings: DecoderSettings, rows: Rows, spots: bool) -> dict
     }
 
 
-def _turns(settings: DecoderSettings, rows: Rows, pause: float) -> dict[str, int]:
+def _endpointing(settings: DecoderSettings, rows: Rows) -> dict[str, int]:
     return {
-        "unfinished_pause_steps": rows.steps(pause + UNFINISHED_PAUSE),
-        "unfinished_speech_steps": rows.steps(HESITATION),
+        "longest_turn_steps": rows.steps(LONGEST_TURN),
         "trailing_steps": rows.steps(TRAILING),
         "lag_steps": max(ceil(rows.look_ahead_ms / rows.step_ms), 0),
         "speech_bias": whole_cost(settings.speech_bias),
-        "speech_limit": _within(settings.speech_limit, 1, lib.ASR_MAX_BEAM),
+        "speech_limit": whole_cost(SPEECH_LIMIT),
         "speech_onset": _within(settings.speech_onset, 1, lib.ASR_MAX_BEAM),
     }

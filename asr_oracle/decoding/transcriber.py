@@ -13,12 +13,14 @@ from asr_oracle.decoding.phrases import Phrases, joined
 from asr_oracle.decoding.request import Request
 from asr_oracle.transcript import Alternative, Transcript, Word
 
+_LEAST_SPEECH = 6  # steps; fewer may be a noise
 _MOST_ENDINGS = 1000  # that are looked at, in search of different alternatives
 
 
 class Outcome(NamedTuple):
     phrases: Sequence[Transcript]
     confidence: float
+    has_speech: bool = False
 
 
 class Transcriber:
@@ -51,7 +53,9 @@ class Transcriber:
         """With the last scores: the result, and then its alternatives if there are to be any."""
         events = self._decoder.finish(scores, self.sensitivity)
         self._add(events, duration)
-        best = Outcome(self._phrases.finished, events[-1].confidence)
+        best = Outcome(
+            self._phrases.finished, events[-1].confidence, events[-1].speech >= _LEAST_SPEECH
+        )
         if not self._ranking or not (best.phrases or self.request.task.struct.decides_early):
             return [best]
         decoder, phrases = self._ranking
@@ -88,7 +92,7 @@ class Transcriber:
 
 def _identity(request: Request, transcript: Transcript) -> str:
     """What two alternatives may not share."""
-    by_digits = request.has_numbers and request.grammar is None
+    by_digits = request.has_numbers and request.grammar is None and not request.dictates
     return transcript.digits if by_digits else transcript.text
 
 
@@ -115,4 +119,5 @@ def _merged(request: Request, outcomes: Sequence[Outcome]) -> Transcript:
     phrases.sort(key=lambda phrase: phrase.words[0].start)
     if request.grammar is not None and phrases:  # a channel without a match casts no doubt
         outcomes = [each for each in outcomes if each.phrases]
-    return joined(phrases, prod(outcome.confidence for outcome in outcomes))
+    confidence = prod(outcome.confidence for outcome in outcomes)
+    return joined(phrases, confidence, any(outcome.has_speech for outcome in outcomes))

@@ -37,7 +37,9 @@ def c_files(model: CModel, name: str, extras: Iterable[str], **blanks: object) -
     """The runtime, whose every symbol, macro and file starts with `name`, and files of export/."""
     paths = [path for path in NATIVE.glob("*.[ch]") if not path.name.startswith(_FOR_PYTHON_ONLY)]
     paths += [path for path in NATIVE.glob("export/*.[ch]") if path.name not in _FOR_USERS]
-    runtime = {f"{name}_{path.name}": path for path in sorted(paths)}
+    runtime = {
+        f"{name}_{path.name}": path for path in sorted(paths, key=lambda x: (x.name, x.parent))
+    }
     compiled = [file for file in runtime if file.endswith(".c")]
     every = runtime | {file: NATIVE / "export" / file for file in extras}
     sources = {file: path.read_text("utf-8") for file, path in every.items()}

@@ -71,6 +71,9 @@ class CModel:
             "card": _as_comment(json.dumps(self._model.card, indent=2)),
             "alignment": ALIGNMENT,
             "definitions": rename(definitions),  # in whose strings an underscore is in octal
+            "has_language_model": int(
+                any("branches" in x.task.arrays for x in self._requests.values())
+            ),
             "hears_digits": int(self.hears_digits),
             "has_grammar": int(self._listening.grammar is not None),
             "sensitivity": f"{np.float32(self._listening.sensitivity)!s}f",

@@ -6,6 +6,7 @@ of a 64 KB model.
 
 import json
 import math
+import mmap
 import os
 import zlib
 from pathlib import Path
@@ -20,19 +21,21 @@ from asr_oracle.errors import AsrOracleError
 from asr_oracle.files.atomic import write_atomically
 from asr_oracle.files.outputs import mark_input
 from asr_oracle.language.spoken_numbers import MEANINGS
-from asr_oracle.model.common_words import CommonWords
 from asr_oracle.model.grammar_source import GrammarSource
+from asr_oracle.model.language_model import LanguageModel
 from asr_oracle.model.lexicon import SILENCE, Lexicon
 from asr_oracle.model.model import Model
 from asr_oracle.model.network import Activation, Layer, Network, OutputKind
 from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.model.tying import Tying
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 BUNDLED_FOLDER = Path(__file__).parents[1] / "models"
 DEFAULT_MODEL = "english"  # what commands use unless told otherwise
 MAX_OFFSET = 200
 MAX_STEP = 4
+_WORTH_MAPPING = 2**21  # bytes
+_MAPPED_TYPES = {"U8": "u1", "U16": "<u2", "U32": "<u4"}
 _HEADER_KEY = "asr_oracle"
 _Words = dict[str, tuple[tuple[str, ...], ...]]
 _DAMAGE = (
@@ -80,8 +83,8 @@ def model_bytes(model: Model) -> bytes:
         tensors["scales"] = np.concatenate(scales).astype(np.float16)
     if model.grammar:
         tensors["grammar"] = np.frombuffer(model.grammar.to_bytes(), np.uint8)
-    if model.common_words:
-        tensors["common_words"] = np.frombuffer(model.common_words.to_bytes(), np.uint8)
+    if model.language_model:
+        tensors |= model.language_model.to_tensors()
     accents = {word: ways for word, ways in lexicon.accents.items() if word in lexicon.words}
     header = {
         "version": FORMAT_VERSION,
@@ -126,7 +129,7 @@ def read_model(name_or_path: str | Path, as_oracle: bool = False) -> Model:
                     f"{path}: made by a newer release (model format {header['version']}, and this "
                     f"release reads up to {FORMAT_VERSION}); upgrade asr-oracle"
                 )
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            tensors = _tensors(file, path)
         model = _assemble(header, tensors)
         if model.encoder and not as_oracle:
             raise AsrOracleError(
@@ -138,6 +141,25 @@ def read_model(name_or_path: str | Path, as_oracle: bool = False) -> Model:
         raise AsrOracleError(f"{path}: cannot read the model: {error.strerror or error}") from error
     except _DAMAGE as bad:
         raise AsrOracleError(f"{path}: damaged, or not a model file ({bad})") from bad
+
+
+def _tensors(file: Any, path: Path) -> dict[str, np.ndarray]:
+    """A large language model is mapped, so that all the processes that use it share one copy."""
+    names = list(file.keys())
+    if path.stat().st_size < _WORTH_MAPPING or not any(name.startswith("lm.") for name in names):
+        return {name: file.get_tensor(name) for name in names}
+    with path.open("rb") as opened:
+        mapped = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)
+    start = 8 + int.from_bytes(mapped[:8], "little")
+    listed, stored, tensors = json.loads(mapped[8:start]), np.frombuffer(mapped, np.uint8), {}
+    for name in names:
+        first, end = listed[name]["data_offsets"]
+        tensors[name] = (
+            stored[start + first : start + end].view(_MAPPED_TYPES[listed[name]["dtype"]])
+            if name.startswith("lm.")
+            else file.get_tensor(name)
+        )
+    return tensors
 
 
 def _as_text(words: _Words) -> dict[str, list[str]]:
@@ -154,7 +176,10 @@ def _compact(header: dict[str, Any]) -> str:
 
 
 def _checksum(tensors: dict[str, np.ndarray]) -> int:
-    return zlib.crc32(b"".join(tensors[name].tobytes() for name in sorted(tensors)))
+    checksum = 0
+    for name in sorted(tensors):
+        checksum = zlib.crc32(np.ascontiguousarray(tensors[name]).data, checksum)
+    return checksum
 
 
 def _require(holds: Any, otherwise: str) -> None:
@@ -171,22 +196,29 @@ def _assemble(header: dict[str, Any], tensors: dict[str, np.ndarray]) -> Model:
     if (stated := header.pop("header_crc32", None)) is not None:
         _require(stated == zlib.crc32(_compact(header).encode()), "its header fails its checksum")
     _require(header["crc32"] == _checksum(tensors), "its weights fail their checksum")
-    _require(all(np.isfinite(each).all() for each in tensors.values()), "a weight is not finite")
+    floats = (each for each in tensors.values() if each.dtype.kind == "f")
+    _require(all(np.isfinite(each).all() for each in floats), "a weight is not finite")
     encoder = str(header["frontend"].get("encoder", ""))
     _require(encoder or header["frontend"] == features.SETTINGS, "it needs another frontend")
     width = tensors["input"].shape[-1] if encoder else features.FEATURES
     network = _assemble_network(header, tensors, width)
     units = network.units
     log_priors = tensors["log_priors"].astype(np.float32).reshape(units)
-    decoder = DecoderSettings(**header["decoder"])
+    lexicon, grammar = _assemble_lexicon(header, units), None
+    language_model = LanguageModel.from_tensors(tensors, units)
+    if header["version"] == FORMAT_VERSION:
+        decoder = DecoderSettings(**header["decoder"])
+    else:
+        from asr_oracle.model.upgrade import upgraded_common_words, upgraded_settings
+
+        decoder = upgraded_settings(header["decoder"], "common_words" in tensors)
+        if "common_words" in tensors:
+            language_model = upgraded_common_words(tensors["common_words"].tobytes(), lexicon)
     _require(decoder.are_valid, "bad decoder settings")
-    lexicon, grammar, common = _assemble_lexicon(header, units), None, None
-    if "common_words" in tensors:
-        common = CommonWords.from_bytes(tensors["common_words"].tobytes(), lexicon.phones)
     if "grammar" in tensors:
         grammar = GrammarSource.from_bytes(tensors["grammar"].tobytes())
     return Model(
-        network, log_priors, lexicon, decoder, {**header["card"]}, grammar, encoder, common
+        network, log_priors, lexicon, decoder, {**header["card"]}, grammar, encoder, language_model
     )
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from asr_oracle.model.common_words import CommonWords
 from asr_oracle.model.grammar_source import GrammarSource
+from asr_oracle.model.language_model import LanguageModel
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.network import Network
 from asr_oracle.model.settings import DecoderSettings
@@ -21,7 +21,7 @@ class Model:
     card: dict[str, Any] = field(default_factory=dict)  # "description", "data", "credits", "oracle"
     grammar: GrammarSource | None = None  # what it hears when it is given no other
     encoder: str = ""  # the pretrained one whose features an oracle reads, in place of MFCCs
-    common_words: CommonWords | None = None
+    language_model: LanguageModel | None = None
 
     def frame_scores(self, logits: np.ndarray) -> np.ndarray:
         """Logits -> the units' scaled log likelihoods, which the search adds up, and any cue."""

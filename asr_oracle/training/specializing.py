@@ -32,9 +32,8 @@ def specialized(model: Model, grammar: Grammar) -> Model:
         model,
         network=replace(model.network, layers=(*hidden, last), cues=0),
         lexicon=replace(lexicon, words=words or dict(list(lexicon.words.items())[:1]), accents={}),
-        decoder=replace(model.decoder, word_odds=()),
         grammar=grammar.source_to_store(),
-        common_words=None,
+        language_model=None,
     )
     whole = model.network.parameters
     fewest = (1 - _MOST_PRUNED) * whole

@@ -148,7 +148,7 @@ def test_expectations_hold_for_the_file_or_with_find_for_each_number(run, record
     assert run("decode", path, "--find", "--length", "6-8").out == f"{example.digits}\n" * 2
     assert run("decode", path, "--find", "--pause", 5).out == 2 * example.digits + "\n"
     assert run("decode", path, "--find", "--pattern", "9.*").out == "\n"
-    assert len(run("decode", "--example", "--length", 6).out.strip()) == 6
+    assert [run("decode", "--example", "--length", x).out for x in (6, 7)] == ["\n", "0415592\n"]
     Path("accounts.txt").write_text("0415593\n8888888\n")
     assert run("decode", "--example", "--choices", "accounts.txt").out == "0415593\n"
 

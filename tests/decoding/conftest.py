@@ -1,5 +1,6 @@
 """A language of tones, whose recognizer needs no training: each phone is one pitch."""
 
+from dataclasses import replace
 from itertools import permutations, product
 
 import numpy as np
@@ -9,6 +10,8 @@ from asr_oracle.features import FEATURES, compute_features
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.model import Model
 from asr_oracle.model.network import Layer, Network
+from asr_oracle.model.ngrams import END, START, NGrams, Order, keys_of
+from asr_oracle.model.prefix_tree import compile_language_model
 from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.recognizer import Recognizer
 
@@ -94,3 +97,42 @@ def tones_of():
 @pytest.fixture(scope="session")
 def house():
     return Tones("turn on off the light fan call agent code one two three")
+
+
+def ngrams_of(costs):
+    """From the nats of each n-gram, such as "go to", and perhaps those of backing off from it."""
+    words = [START, END, *(each for each in costs if " " not in each and each not in (START, END))]
+    orders = []
+    for length in (1, 2, 3):
+        own = {x: np.append(costs[x], 0) for x in costs if len(x.split()) == length}
+        columns = np.array([[words.index(word) for word in x.split()] for x in own], int)
+        logs = -np.array([each[:2] for each in own.values()], float).reshape(-1, 2)
+        orders.append(Order.of(keys_of(columns.reshape(-1, length).T), *logs.T))
+    return NGrams(words, orders)
+
+
+@pytest.fixture(scope="session")
+def ngrams():
+    return ngrams_of
+
+
+@pytest.fixture(scope="session")
+def talk():
+    """With a language model, in which "to" sounds like "two", and "for" like "four"."""
+    tones = Tones()
+    own = tones.lexicon.words
+    others = {"go": "xg", "room": "yh", "town": "xi", "men": "yj"}
+    ways = own | {word: (tuple(way),) for word, way in others.items()}
+    ways |= {"to": own["two"], "for": own["four"]}
+    costs = dict.fromkeys(own, 8) | dict.fromkeys(others, 4) | {START: 99, END: 1}
+    costs |= {"to": 3.5, "for": 4, "two": 6.5, "four": 7, "and": 3.5, "hundred": 6.5}
+    costs |= {"room two": 0.5, "room four": 0.5, "two men": 0.25, "to town": 1, "go to": 3.5}
+    costs |= {"four two": 1, "and four": 2}
+    costs |= {"men go": 3, "men go four": 0.5, f"to {END}": 9}
+    model = compile_language_model(ngrams_of(costs), ways, tones.lexicon)
+    changes = {"garbage_penalty": 3, "filler_penalty": 0, "switch_penalty": 22, "word_penalty": 8}
+    settings = replace(SETTINGS, **changes, opening_penalty=6, beam=40)
+    tones.model = replace(tones.model, decoder=settings, language_model=model)
+    tones.recognizer = Recognizer(tones.model)
+    tones.lexicon = replace(tones.lexicon, words=ways)  # to speak with
+    return tones

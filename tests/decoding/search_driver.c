@@ -5,7 +5,7 @@
 
 #include "decoder.h"
 
-enum { TASK, ARCS, NODES, UNITS, WORDS, READINGS, MOVES, ACCEPTING, SCORES, PARTS };
+enum { TASK, ARCS, NODES, UNITS, WORDS, READINGS, MOVES, ACCEPTING, OWN_WORDS, TREE, SCORES = TREE + 10, PARTS };
 
 static void print(void *context, const asr_event *event)
 {
@@ -45,6 +45,13 @@ int main(void)
         task->rules.readings = parts[READINGS];
         task->rules.acceptor = sizes[MOVES] ? parts[MOVES] : NULL;
         task->rules.accepting = parts[ACCEPTING];
+        if (sizes[TREE]) {
+            const asr_language_model given = task->graph.language;
+            void **at = parts + TREE;
+            task->graph.language = (asr_language_model){
+                at[0], at[1], at[2], at[3], at[4], at[5], at[6], at[7], at[8], at[9], given.word_contexts,
+                given.pair_count, parts[OWN_WORDS], given.own_word_count, given.weight};
+        }
         run(task, parts[SCORES], sizes[SCORES] / sizeof(float));
         for (int at = 0; at < PARTS; at++) free(parts[at]);
     }

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from asr_oracle._native import ffi, lib
 from asr_oracle.decoding.alignment import force_align
 from asr_oracle.decoding.decoder import CUT_OFF, DONE, WORD, Decoder, decode
-from asr_oracle.decoding.graph import FILLER, NO_MARK, SILENT, Chain, Graph, Jump, word_loop
+from asr_oracle.decoding.graph import FILLER, NO_MARK, SILENT, Chain, Epsilon, Graph, word_loop
 from asr_oracle.decoding.offline import decode_words
 from asr_oracle.decoding.patterns import of_pattern
 from asr_oracle.decoding.plain_search import PlainSearch
 from asr_oracle.decoding.request import Request
-from asr_oracle.decoding.task import Rows, make_task, ranking_task
+from asr_oracle.decoding.task import Expected, Rows, make_task, ranking_task
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.language.spoken_numbers import meanings_of
 from asr_oracle.model.lexicon import Lexicon
@@ -24,7 +24,7 @@ from asr_oracle.model.settings import DecoderSettings
 
 UNITS = 4
 WORDS = ("zero", "one", "two")  # so that a word's index is its digit
-EXACT = {"foresight": 1, "beam": lib.ASR_MAX_BEAM, "strips": 8000, "nodes": 4000, "links": 60_000}
+EXACT = {"look_ahead": 1, "beam": lib.ASR_MAX_BEAM, "actives": 8000, "nodes": 4000, "links": 60_000}
 NOTHING = np.zeros((0, UNITS))
 # Sixteenths, which the C holds exactly.
 costs = st.integers(-8, 48).map(lambda count: count / 16)
@@ -49,10 +49,14 @@ def graphs(draw):
         st.lists(st.builds(Chain, nodes, nodes, units, labels, costs), min_size=2, max_size=4)
     )
     chains[0] = chains[0]._replace(source=0)
-    jumps = draw(st.lists(st.builds(Jump, nodes, nodes, costs, st.just(NO_MARK)), max_size=2))
-    jumps = sorted(jump for jump in jumps if jump.source < jump.target)
+    epsilons = draw(
+        st.lists(
+            st.builds(Epsilon, nodes, nodes, costs, *map(st.just, (NO_MARK, 0, False))), max_size=2
+        )
+    )
+    epsilons = sorted(epsilon for epsilon in epsilons if epsilon.source < epsilon.target)
     final_nodes = draw(st.frozensets(nodes, min_size=1))
-    return Graph(UNITS, node_count, chains, jumps, final_nodes, meanings_of(WORDS))
+    return Graph(UNITS, node_count, chains, epsilons, final_nodes, meanings_of(WORDS))
 
 
 clips = st.builds(random_scores, st.integers(0, 10**6), st.integers(0, 6))
@@ -66,9 +70,9 @@ def every_path(graph, scores):
     def from_node(node, score, words, units):
         if len(units) == len(scores) and node in graph.final_nodes:
             yield score, words, units
-        for jump in graph.jumps:
-            if jump.source == node:
-                yield from from_node(jump.target, score - jump.cost, words, units)
+        for epsilon in graph.epsilons:
+            if epsilon.source == node:
+                yield from from_node(epsilon.target, score - epsilon.cost, words, units)
         for chain in graph.chains:
             if chain.source == node:
                 yield from in_chain(chain, 0, len(units), score - chain.cost, words, units)
@@ -94,10 +98,11 @@ def best_of_each_string(paths):
     return best
 
 
-def exact_task(graph, acceptor=None, **search):
+def exact_task(graph, acceptor=None, refusal_cost=0, **search):
     rows, is_free = Rows(graph.unit_count), acceptor is None
-    task = make_task(graph, DecoderSettings(), rows, decides_early=is_free, acceptor=acceptor)
-    return task.changed(search=EXACT | search, unaided={"strips": 0}, patience=0)
+    expected = acceptor and Expected(acceptor)
+    task = make_task(graph, DecoderSettings(), rows, decides_early=is_free, expected=expected)
+    return task.changed(search=EXACT | search, patience=0, refusal_cost=refusal_cost)
 
 
 def words_of(events):
@@ -128,13 +133,16 @@ def test_both_searches_find_the_best_of_all_paths(graph, scores):
 
 @settings(max_examples=150)
 @given(graphs(), clips, st.sampled_from([r"\d", r"\d\d", "1.*", "0|12|201", r"\d*[12]", "(00)+"]))
-def test_an_acceptor_gives_the_best_path_that_it_accepts(graph, scores, pattern):
+def test_an_acceptor_gives_its_best_path_unless_that_trails_too_far(graph, scores, pattern):
     strings = best_of_each_string(every_path(graph, scores))
     allowed = {digits: score for digits, score in strings.items() if re.fullmatch(pattern, digits)}
-    events = decode(exact_task(graph, acceptor=of_pattern(pattern)), scores)
-    assert events[-1].kind == (DONE if allowed else CUT_OFF)
-    if allowed:
+    task = exact_task(graph, of_pattern(pattern), refusal_cost=65)
+    events = decode(task.changed(rules={"speech_steps": 99}), scores)
+    forced = max(strings.values(), default=0) - max(allowed.values(), default=-np.inf)
+    if forced <= 4:
         assert -events[-1].fit == allowed[digits_of(events)] == max(allowed.values())
+    elif forced > 4 + 1 / 16:
+        assert (digits_of(events), events[-1].confidence) == ("", 0)
 
 
 @settings(max_examples=100)
@@ -197,9 +205,9 @@ def test_sharing_the_beginnings_of_words_changes_no_score(graph, seed):
     assert -decode(exact_task(graph), scores)[-1].fit == plain.finish().score
 
 
-@pytest.mark.parametrize("strips", [40, 50])
-def test_the_beam_narrows_to_what_the_strips_can_hold(tones, strips):
-    task = Request(tones.model).task.changed(search={"strips": strips})
+@pytest.mark.parametrize("actives", [40, 50])
+def test_the_beam_narrows_to_what_the_active_arcs_can_hold(tones, actives):
+    task = Request(tones.model).task.changed(search={"actives": actives})
     assert digits_of(decode(task, tones.scores("_ four oh two _ double five _"))) == "40255"
 
 

@@ -13,14 +13,17 @@ from asr_oracle.automata import of_strings
 from asr_oracle.decoding.decoder import decode
 from asr_oracle.decoding.expectations import luhn, of_length
 from asr_oracle.decoding.graph import grammar_graph, word_loop
-from asr_oracle.decoding.task import Rows, make_task, ranking_task
+from asr_oracle.decoding.task import Expected, Rows, make_task, ranking_task
 from asr_oracle.grammar import GrammarSource, compile_grammar
+from asr_oracle.model import language_model
+from asr_oracle.model.language_model import LanguageModel
 from asr_oracle.model.settings import DecoderSettings
 
 HERE = Path(__file__).parent
 NATIVE = HERE.parents[1] / "decoders"
 FLAGS = "-std=c99 -pedantic -Wall -Wextra -Werror -O0 -g -fno-sanitize-recover=all"
-ARRAYS = ("arcs", "nodes", "units", "words", "readings", "acceptor", "accepting")
+ARRAYS = ("arcs", "nodes", "units", "words", "readings", "acceptor", "accepting", "own_words")
+ARRAYS += tuple(language_model.ARRAYS)
 ACCEPTORS = [
     None,
     None,
@@ -30,9 +33,23 @@ ACCEPTORS = [
 ]
 
 
-def random_graph(rng, tones, settings, has_matches, spots):
+def damaged(rng, model, units):
+    """With some numbers changed, and yet such that a file of it would be opened."""
+    tensors = {name: each.copy() for name, each in model.to_tensors().items()}
+    for name in rng.choice([name for name in tensors if "spellings" not in name], 2):
+        stored = tensors[name].view(np.uint8)
+        stored[rng.integers(len(stored))] = rng.choice([0, 1, 2, 7, 40, 255])
+    try:
+        return LanguageModel.from_tensors(tensors, units)
+    except ValueError:
+        return damaged(rng, model, units)
+
+
+def random_graph(rng, tones, settings, has_matches, spots, dictates):
     if not has_matches:
-        return word_loop(tones.lexicon, settings)
+        model, lexicon = tones.model.language_model, tones.model.lexicon
+        model = damaged(rng, model, len(lexicon.units)) if model and rng.random() < 0.5 else model
+        return word_loop(lexicon, settings, model, dictates)
     a, b, c = rng.choice(list(tones.lexicon.words), 3)
     source = GrammarSource(f"#JSGF V1.0; grammar g; public <a> = {a} [{b}+] | {c} {a} {b};")
     return grammar_graph(compile_grammar(source, tones.lexicon), tones.lexicon, settings, spots)
@@ -45,25 +62,27 @@ def random_case(rng, languages):
     changes = {name: x for name, x in zip(numbers, extremes, strict=True) if rng.random() < 0.3}
     settings = replace(tones.model.decoder, **changes)
     has_matches, early = rng.random(2) < [0.4, 0.7]
+    acceptor, takes_turns = rng.choice(ACCEPTORS), bool(early and rng.random() < 0.5)
+    dictates = bool(early and not has_matches and not acceptor and rng.random() < 0.5)
     rows = Rows(len(tones.lexicon.units), 1, int(rng.integers(2)), 20)
     task = make_task(
-        random_graph(rng, tones, settings, has_matches, early),
+        random_graph(rng, tones, settings, has_matches, early, dictates),
         settings,
         rows,
         has_matches=bool(has_matches),
         decides_early=bool(early),
-        acceptor=rng.choice(ACCEPTORS),
+        takes_turns=takes_turns,
+        expected=acceptor and Expected(acceptor, int(rng.choice([0, 9])), bool(rng.integers(2))),
         pause=rng.choice([0.02, 1]),
     )
     task = ranking_task(task, 1) if rng.random() < 0.2 else task
-    pools = {"strips": [1, 5, 40, 150], "nodes": [1, 4, 60, 60], "links": [2, 20, 150, 400]}
-    pools["twin_steps"] = [0] if has_matches else [0, 5]
+    pools = {"actives": [1, 5, 40, 150], "nodes": [1, 4, 60, 60], "links": [2, 20, 150, 400]}
     task = task.changed(
         search={name: int(rng.choice(sizes)) for name, sizes in pools.items()},
-        judges_words=bool(early and not has_matches and rng.random() < 0.5),
+        dictates=dictates,
+        longest_turn_steps=int(rng.choice([20, 1500])),
         evidence_weights=rng.normal(0.3, 1, 9).tolist(),
         most_words=int(rng.choice([1, 3, 50])),
-        takes_turns=bool(early and rng.random() < 0.5),
     )
     text = " ".join(rng.choice([*tones.lexicon.words, *"___**"], rng.integers(0, 30)))
     scores = tones.scores(text, noise=3) * rng.choice([0, 0.1, 1, 1, 1, 100])
@@ -81,7 +100,7 @@ def serialized(task, scores):
 
 @pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
 @pytest.mark.parametrize("form", ["", "-DASR_PORTABLE_ONLY"])
-def test_the_search_is_clean_under_the_sanitizers(tones, tones_of, tmp_path, form):
+def test_the_search_is_clean_under_the_sanitizers(tones, talk, tones_of, tmp_path, form):
     sources = [HERE / "search_driver.c", *NATIVE.glob("search*.c"), *NATIVE.glob("decoder*.c")]
     sanitize = "-fsanitize=address,undefined,float-cast-overflow"
     driver = tmp_path / "driver"
@@ -91,8 +110,8 @@ def test_the_search_is_clean_under_the_sanitizers(tones, tones_of, tmp_path, for
     )
 
     rng = np.random.default_rng(len(form))
-    languages = [tones, tones, tones_of("one two yes", fillers=False)]
-    cases = [random_case(rng, languages) for _ in range(120)]
+    languages = [tones, talk, talk, tones_of("one two yes", fillers=False)]
+    cases = [random_case(rng, languages) for _ in range(200)]
     ran = subprocess.run(
         [driver],
         input=b"".join(serialized(*case) for case in cases),

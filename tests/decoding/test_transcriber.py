@@ -106,16 +106,6 @@ def test_the_switch_penalty_holds_across_a_pause(tones):
     assert hear(tones, np.concatenate([speech, faint, speech])).digits == ""
 
 
-def test_a_model_may_switch_for_less_after_a_pause_but_not_within_speech(tones):
-    settings = replace(tones.model.decoder, switch_penalty=60, paused_switch_penalty=1)
-    lenient = copy(tones)
-    lenient.model = replace(tones.model, decoder=settings)
-    speech, pause = tones.scores("* *", noise=0), tones.scores("_", noise=0)
-    faint = tones.scores("one", noise=0) * 0.2
-    assert hear(lenient, np.concatenate([speech, pause, faint, pause, speech])).digits == "1"
-    assert hear(lenient, np.concatenate([speech, faint, speech])).digits == ""
-
-
 def test_the_opening_penalty_gives_a_lone_word_the_benefit_of_the_doubt(tones):
     doubtful = np.maximum(tones.scores("one", noise=0) * 0.5, tones.scores("*")[:10])
     eager = copy(tones)
@@ -171,10 +161,10 @@ def test_silence_and_other_speech_are_not_forced_into_digits(tones, said):
 
 
 def test_a_forced_result_has_little_confidence(tones):
-    said = "_ one two three _ _"
-    forced = hear(tones, said, length=4)
-    assert len(forced.digits) == 4
-    assert forced.confidence < 0.4 < 0.7 < hear(tones, said, length=3).confidence
+    said = "_ one two three|four _ _"
+    forced = hear(tones, said, pattern="..4")
+    assert forced.digits == "124"
+    assert forced.confidence + 0.05 < hear(tones, "_ one two four _ _", pattern="..4").confidence
 
 
 def test_find_leaves_out_what_does_not_fit(tones):
@@ -223,7 +213,7 @@ def test_words_in_another_script_are_words_and_not_digits(tones_of):
     heard = hear(arabic, "_ نعم _ واحد|اثنان _", nbest=2)
     assert (heard.digits, heard.numbers, arabic.recognizer.has_digits) == ("", (), False)
     assert [each.text for each in heard.alternatives] == ["نعم واحد", "نعم اثنان"]
-    assert len(hear(arabic, "_ نعم _ واحد _", length=1).words) == 1
+    assert [len(hear(arabic, "_ نعم _ واحد _", length=x).words) for x in (1, 2)] == [0, 2]
     assert hear(arabic, "نعم نعم * واحد", length=1, find=True).text == "واحد"
     with pytest.raises(UsageError, match="not digits"):
         hear(arabic, "_", check="luhn")
@@ -233,22 +223,58 @@ def test_numerals_as_a_vocabulary_are_digits(tones_of):
     assert hear(tones_of("0 1 ٢"), "1 ٢ 0").digits == "120"
 
 
-def test_sharp_scores_do_not_lose_every_path_that_fits(tones_of):
-    plain = tones_of("one two three", fillers=False)
-    assert len(hear(plain, 8 * plain.scores("_ one two three _"), length=2).digits) == 2
+def test_a_doubtful_word_counts_as_other_speech(tones):
+    wary = copy(tones)
+    settings = replace(tones.model.decoder, least_word_confidence=0.8)
+    wary.model = replace(tones.model, decoder=settings)
+    said = f"two|one {LONG_PAUSE} nine _"
+    assert (numbers(hear(tones, said)), numbers(hear(wary, said))) == (["2", "9"], ["9"])
 
 
-def test_a_judge_takes_a_word_amid_speech_only_if_its_odds_are_good(tones):
-    odds = tuple(-4.0 if word == "two" else 1.0 for word in tones.lexicon.words)
-    weights = (5, 0, 0, -2, -2, 0, 1, 0, 0)
-    judging = copy(tones)
-    settings = replace(tones.model.decoder, word_weights=weights, word_odds=odds)
-    judging.model = replace(tones.model, decoder=settings)
-    said = f"* two * {LONG_PAUSE} two {LONG_PAUSE} * six * {LONG_PAUSE} * nine two one two * _"
-    assert numbers(hear(tones, said)) == ["2", "2", "6", "9212"]
-    heard = hear(judging, said)
-    assert numbers(heard) == ["2", "6", "921"]
-    alone, amid = (
-        heard.words[at].confidence / hear(tones, said).words[at + 1].confidence for at in (0, 1)
-    )
-    assert (alone, amid) == pytest.approx((0.993, 0.88), abs=0.01)
+CARD = "four five three nine, one four eight eight, zero three four three, six four six seven"
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        CARD.replace(",", " _" * 6),
+        CARD.replace(",", " _" * 14),
+        CARD.replace(",", " _ * _"),
+        CARD.replace(",", "") + " zero nine two seven",
+        "two * * * * " + CARD.replace(",", " _" * 6) + " _ oh nine twenty seven",
+    ],
+)
+def test_a_card_is_found_in_groups_and_before_its_expiry_date(tones, said):
+    heard = hear(tones, f"_ {said} _", find=True, length=16, check="luhn")
+    assert numbers(heard) == ["4539148803436467"]
+
+
+@pytest.mark.parametrize(
+    ("said", "options", "found"),
+    [
+        ("oh four one _ _ _ _ _ _ five five nine two", {"length": 7}, ["0415592"]),
+        ("oh four one" + " _" * 17 + " five five nine two", {"length": 7}, []),
+        ("oh four one _ * _ five five nine two", {"length": 7}, []),
+        ("oh four one _ * _ five five nine two", {"choices": ["0415592", "12"]}, ["0415592"]),
+        ("oh four one five five nine two", {"length": 4}, []),
+        ("oh four one five five nine two", {"choices": ["0415"]}, []),
+        ("one two _ _ _ _ _ _ three four five six", {"length": 4}, ["3456"]),
+        ("one _ _ _ _ _ _ eight", {"check": "luhn"}, []),
+    ],
+)
+def test_short_groups_may_join_but_a_length_cuts_no_number(tones, said, options, found):
+    assert numbers(hear(tones, f"_ {said} _", find=True, **options)) == found
+
+
+@pytest.mark.parametrize(
+    "options", [{"length": 6}, {"length": 8}, {"check": "luhn"}, {"choices": ["6833076"]}]
+)
+def test_an_expectation_that_the_audio_does_not_meet_gives_nothing(tones, options):
+    heard = hear(tones, "_ six eight three three zero seven five _", **options)
+    assert (heard.digits, heard.confidence) == ("", 0)
+
+
+def test_a_higher_sensitivity_lets_an_expectation_force_more(tones):
+    audio = tones.audio("_ six eight three _")
+    heard = [tones.recognizer.transcribe(audio, 8000, length=2, sensitivity=x) for x in (0.5, 1)]
+    assert [len(each.digits) for each in heard] == [0, 2]

@@ -11,9 +11,9 @@ from asr_oracle.grammar import GrammarSource, compile_grammar
 from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.training.tuning import Example, Trial, tune
 from asr_oracle.training.tuning.confidence import calibrate_confidence
+from asr_oracle.training.tuning.dev import Dev
 from asr_oracle.training.tuning.matches import evidence_of
-from asr_oracle.training.tuning.onset import onsets
-from asr_oracle.training.tuning.words import Dev
+from asr_oracle.training.tuning.vad import onsets
 
 
 def noisy_examples(tones, seed, count):
@@ -133,12 +133,10 @@ def test_the_evidence_that_is_fitted_is_what_the_decoder_weighs(house):
     assert match.fit == pytest.approx(weights @ evidence, abs=1e-4)
 
 
-@pytest.mark.parametrize("rule", [(2, 8, 3), (6, 1, 2), (9, 20, 9)])
+@pytest.mark.parametrize("rule", [(2, 8), (6, 1), (9, 10)])
 def test_the_start_of_speech_that_is_fitted_is_the_decoder_s(tones, rule):
-    bias, onset, limit = rule
-    settings = replace(
-        tones.model.decoder, speech_bias=bias, speech_onset=onset, speech_limit=limit
-    )
+    bias, onset = rule
+    settings = replace(tones.model.decoder, speech_bias=bias, speech_onset=onset)
     task = Request(replace(tones.model, decoder=settings), takes_turns=True).task
     scores = np.rint(tones.scores("_ _ _ * * _", noise=3))
     first = decode(task, scores)[0]

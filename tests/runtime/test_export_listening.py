@@ -88,10 +88,10 @@ def test_the_events_are_pythons(dialler, model, dialling, two_numbers):
 
 
 def test_expectations_steer_the_whole_and_sift_what_is_found(built, model, two_numbers, tmp_path):
-    (tmp_path / "accounts.txt").write_text("0415593\n777\n04155920415593\n")
+    (tmp_path / "accounts.txt").write_text("0415593\n777\n04155920415592\n")
     decode = built("--choices", str(tmp_path / "accounts.txt"))
     steered = model.transcribe(two_numbers, 16000, choices=tmp_path / "accounts.txt").digits
-    assert decode(two_numbers) == [steered] == ["04155920415593"]
+    assert decode(two_numbers) == [steered] == ["04155920415592"]
     assert decode(two_numbers, "--find") == []
 
 

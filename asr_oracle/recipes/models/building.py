@@ -9,7 +9,6 @@ from typing import Any
 from asr_oracle.acoustic.quantization import quantize
 from asr_oracle.errors import UsageError
 from asr_oracle.files.atomic import write_atomically
-from asr_oracle.model.common_words import CommonWords
 from asr_oracle.model.file import read_model, write_model
 from asr_oracle.model.model import Model
 from asr_oracle.model.settings import DecoderSettings
@@ -17,7 +16,6 @@ from asr_oracle.recipes.corpus import Corpus
 from asr_oracle.recipes.engine import Config, Run
 from asr_oracle.recipes.figures import markdown_table
 from asr_oracle.recipes.models.card import make_card
-from asr_oracle.recipes.models.common_words import common_words
 from asr_oracle.recipes.models.earlier import check_starts, earlier_model, identity
 from asr_oracle.recipes.models.labelling import Labeller
 from asr_oracle.recipes.models.phone_error import phone_errors
@@ -25,7 +23,7 @@ from asr_oracle.recipes.models.pool import Pool, has_oracle, read_corpus, sets_f
 from asr_oracle.recipes.models.prompts import DIGITS
 from asr_oracle.recipes.models.scoreboard import as_markdown, score_model, score_oracle
 from asr_oracle.recipes.models.tuning import tuned
-from asr_oracle.recipes.models.vocabulary import lexicon_of, with_accents, with_number_words
+from asr_oracle.recipes.models.vocabulary import with_accents
 from asr_oracle.training.augment.augmenter import Augmenter, Surroundings
 from asr_oracle.training.augment.feature_cache import FeatureCache, silence_like
 from asr_oracle.training.augment.sampler import Mix, Sampler
@@ -36,6 +34,7 @@ from asr_oracle.training.fit.growing import can_grow, grown
 from asr_oracle.training.fit.models import fit_model
 from asr_oracle.training.fit.sequences import PIECE_STEPS, PRIOR_SCALE, SequenceLoss
 from asr_oracle.training.fit.trainer import FitSettings
+from asr_oracle.training.language import build_language_model
 from asr_oracle.training.oracles.head import STEP
 from asr_oracle.training.processes import own_device
 from asr_oracle.training.read.clips import FRAMES_AN_HOUR
@@ -57,14 +56,18 @@ def build(run: Run) -> None:
     check_starts(run)
     corpus = read_corpus(run.corpus)
     pool = Pool(run, corpus.train, run.record_inputs("the speech", corpus.fingerprint()))
-    common = _common_words(run, corpus)
     student, path = teach(run, pool, config, "student"), run.path(f"{name}.safetensors")
 
     def tune(_: Path) -> None:
         grammar, rate = config["tuning"]["orders_grammar"], config["tuning"]["false_numbers"]
         card = make_card(run.recipe, config, corpus.train)
         decoder = DecoderSettings(prior_scale=_TUNED_PRIOR_SCALE)
-        model = replace(quantize(student), decoder=decoder, card=card, common_words=common)
+        model = replace(quantize(student), decoder=decoder, card=card, language_model=None)
+        if (sizes := config["common_words"])["words"]:
+            said = (each.words or () for each in corpus.pooled("train"))
+            model = replace(
+                model, language_model=build_language_model(model.lexicon, said, **sizes)
+            )
         if config["accents"]:
             model = replace(model, lexicon=with_accents(model.lexicon))
         write_model(
@@ -136,21 +139,6 @@ def teach(run: Run, pool: Pool, config: Config, step: str) -> Model:
     ]
     run.step(step, train, decided_by)
     return read_model(run.step_folder(step) / "student.safetensors")
-
-
-def _common_words(run: Run, corpus: Corpus) -> CommonWords | None:
-    words, pairs = (run.config["common_words"][key] for key in ("words", "pairs"))
-    if not words:
-        return None
-    lexicon = with_number_words(lexicon_of(()))
-
-    def choose(folder: Path) -> None:
-        said = (each.words or () for each in corpus.pooled("train"))
-        write_atomically(folder / "words", common_words(lexicon, said, words, pairs).to_bytes())
-
-    run.step("common-words", choose)
-    stored = (run.step_folder("common-words") / "words").read_bytes()
-    return CommonWords.from_bytes(stored, lexicon.phones)
 
 
 def _labeller(run: Run, pool: Pool, config: Config) -> Labeller:

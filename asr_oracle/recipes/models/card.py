@@ -20,7 +20,7 @@ _CREDITS = {
     "coswara": "Coswara: Sharma et al., CC BY 4.0",
     "noise": "ESC-10: Piczak, CC BY 3.0",
 }
-_LANGUAGE_MODEL = "word frequencies: PocketSphinx's en-us model, BSD-style"
+_LANGUAGE_MODEL = "n-grams: PocketSphinx's en-us model, BSD-style"
 
 
 def make_card(recipe: str, config: Config, sources: Iterable[str]) -> dict[str, object]:
@@ -30,7 +30,9 @@ def make_card(recipe: str, config: Config, sources: Iterable[str]) -> dict[str, 
     start = earlier_model(config, "student")
     credits = [*(start.card.get("credits", ()) if start else ())]
     credits += [_CREDITS.get(name, name) for name in corpora]
-    credits += [_LANGUAGE_MODEL] * bool(config["common_words"]["words"])
+    credits += [_LANGUAGE_MODEL] * bool(
+        config["common_words"]["words"] and not config["common_words"]["arpa"]
+    )
     earlier_oracle = start.card.get("oracle", "none") if start else "none"
     return {
         "description": f"English numbers and any grammar, by the recipe {recipe}",

@@ -84,7 +84,7 @@ class Labeller:
         config = self._config
         if self._start:
             spelled = replace(lexicon, tying=self._start.lexicon.tying)
-            return replace(self._start, lexicon=spelled, decoder=_REALIGNING, common_words=None)
+            return replace(self._start, lexicon=spelled, decoder=_REALIGNING, language_model=None)
         short = [c for c in transcribed if c.frames <= _LONGEST_FOR_FLAT_START] or transcribed
         bare = [replace(clip, encoded=None) for clip in _sample(short, 2.5, config["seed"])]
         model = train_aligner(bare, lexicon, STEP, _FLAT_START_ROUNDS, config["seed"])

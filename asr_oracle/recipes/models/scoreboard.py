@@ -66,7 +66,9 @@ def score_model(model: Model, sets: Sets) -> dict[str, Any]:
         return [_Outcome(clip, transcribe(change(clip.audio()), SAMPLE_RATE)) for clip in clips]
 
     outcomes = {
-        name: hear([c for c in load_clips(own) if not name.startswith("libri") or is_plain(c.words or ())])
+        name: hear(
+            [c for c in load_clips(own) if not name.startswith("libri") or is_plain(c.words or ())]
+        )
         for name, own in sets.items()
         if name.endswith(_WITH_NUMBERS + _WITHOUT) and not name.startswith("arabic")
     }
@@ -116,7 +118,10 @@ def _pooled(sets: Sets) -> list[str]:
 
 def numbers_said(words: Sequence[str]) -> list[str]:
     """Each number as a listener would write it down: "oh" alone in a sentence is none."""
-    words = ["" if word.endswith(_ORDINALS) else word for word in words]
+    words = [
+        "" if word.endswith(_ORDINALS) and word not in ("and", "thousand") else word
+        for word in words
+    ]
     return [
         digits
         for start, end, digits in find_numbers(words)

@@ -38,7 +38,7 @@ def blank_student(oracles: Sequence[Oracle], lexicon: Lexicon | None = None) -> 
     models = [model for oracle in oracles for model in _models_in(oracle)]
     if models and models[0].network.step == step:
         own = {key: getattr(student, key) for key in ("network", "log_priors", "lexicon")}
-        student = replace(models[0], **own, encoder="", common_words=None)
+        student = replace(models[0], **own, encoder="", language_model=None)
     priors = mean_log_priors(oracles, lexicon.units)
     student = student if priors is None else replace(student, log_priors=priors)
     return replace(student, card=credits_of(model.card for model in models))

@@ -20,7 +20,7 @@ from asr_oracle.files.records import DamagedFileError, read_record, write_record
 from asr_oracle.model.file import read_model, write_model
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.model import Model
-from asr_oracle.model.settings import DecoderSettings
+from asr_oracle.model.upgrade import upgraded_settings
 from asr_oracle.training.blank import blank_model
 from asr_oracle.training.label.experts import credits_of
 from asr_oracle.training.read.clips import Clip
@@ -149,5 +149,5 @@ def _student_of_version_1(
     priors = blank.log_priors + np.float32(log_priors or 0)
     card = credits_of(each.get("card", {}) for each in oracles)
     return replace(
-        blank, log_priors=priors, decoder=DecoderSettings(**decoder or {}), card=card
+        blank, log_priors=priors, decoder=upgraded_settings(decoder or {}), card=card
     ), oracles

@@ -38,10 +38,8 @@ def hearing(model: Model, clips: Sequence[Clip]) -> Model:
     A new word is made of the very phones that absorb other speech, so without one it cannot win.
     The other settings stay: they were tuned on far more than a few minutes.
     """
-    own = model.decoder.other_speech_discount
+    own = model.decoder.garbage_penalty
     discounts = [own, *(each for each in _DISCOUNTS if each > own and model.lexicon.fillers)]
-    tried = [
-        replace(model, decoder=replace(model.decoder, other_speech_discount=d)) for d in discounts
-    ]
+    tried = [replace(model, decoder=replace(model.decoder, garbage_penalty=d)) for d in discounts]
     scores = np.array([measure(each, dev=clips, is_tuned=True)["score"] for each in tried])
     return tried[(scores >= scores.max() - _NEARLY).argmax()]

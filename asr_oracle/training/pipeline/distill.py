@@ -182,7 +182,7 @@ def _distill(
         )
     start = student
     if init:
-        start = replace(student, network=init.network, common_words=init.common_words)
+        start = replace(student, network=init.network, language_model=init.language_model)
     is_tuned = student.decoder != DecoderSettings() and start.network.step == student.network.step
     # On the few clean words that are held out, one lucky word would choose an early epoch.
     chosen_by = ("word_accuracy",) if options.dev else ("word_accuracy", "top_agreement")

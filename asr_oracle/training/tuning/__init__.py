@@ -1,16 +1,14 @@
 """The tune stage: the decoder's settings, fitted on the frame scores of dev clips."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from asr_oracle.model.model import Model
-from asr_oracle.training.tuning.confidence import calibrate_confidence
+from asr_oracle.training.tuning.dev import Dev
 from asr_oracle.training.tuning.examples import Example, Trial, with_settings
 from asr_oracle.training.tuning.matches import tune_matches
-from asr_oracle.training.tuning.onset import tune_onset
-from asr_oracle.training.tuning.talk import tune_talk
-from asr_oracle.training.tuning.words import Dev, tune_for_doubles, tune_penalties
+from asr_oracle.training.tuning.penalties import tune_for_doubles, tune_penalties
+from asr_oracle.training.tuning.vad import tune_vad
 
 __all__ = ["Example", "Trial", "tune"]
 
@@ -27,12 +25,12 @@ def tune(
     most_steps: int = _MOST_STEPS,
     for_doubles: bool = False,
 ) -> Model:
-    """The model with its penalties, confidence and start of speech fitted.
+    """The model with its penalties, confidence and voice activity detection fitted.
 
     An example is an Example, or just its scores and words. Running speech without the model's words
-    is held to `false_alarms` an hour; with None, by the penalties alone. `trials` tune decoding
-    with a grammar, and a model that carries one is tried with that on the examples. What dev says
-    nothing about stays as it is.
+    is held to `false_alarms` an hour; with None, a false number is just an error. `trials` tune
+    decoding with a grammar, and a model that carries one is tried with that on the examples. What
+    dev says nothing about stays as it is.
     """
     given = [Example(*each) for each in examples]
     given = given[:: 1 + sum(len(each.scores) for each in given) // most_steps]
@@ -42,9 +40,7 @@ def tune(
 
         grammar = compile_grammar(model.grammar, model.lexicon)
         trials = [Trial(grammar, given, false_alarms=FALSE_MATCHES)]
-    elif any((dev := Dev(replace(model, common_words=None), given)).said):
+    elif any((dev := Dev(model, given)).said):
         settings = tune_for_doubles(dev) if for_doubles else tune_penalties(dev, false_alarms)
-        if model.common_words:
-            settings = tune_talk(dev := Dev(with_settings(model, settings), given), false_alarms)
-        settings = tune_onset(dev, calibrate_confidence(dev, settings))
+        settings = tune_vad(dev, settings)
     return with_settings(model, tune_matches(with_settings(model, settings), trials))

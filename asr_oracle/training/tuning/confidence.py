@@ -8,8 +8,8 @@ from asr_oracle._native import lib
 from asr_oracle.decoding.decoder import WORD, Heard
 from asr_oracle.decoding.packing import SCALE
 from asr_oracle.model.settings import DecoderSettings
+from asr_oracle.training.tuning.dev import Dev
 from asr_oracle.training.tuning.examples import changed
-from asr_oracle.training.tuning.words import Dev
 
 # How far the data may easily move each coefficient from its default, and its limits.
 _COEFFICIENTS = {
@@ -17,6 +17,7 @@ _COEFFICIENTS = {
     "margin_weight": (1.5, 0.3, 12.0),
     "fit_weight": (0.7, 0.0, 5.0),
     "gap_bias": (1.5, -8.0, 12.0),
+    "language_bias": (1.5, -8.0, 8.0),
 }
 
 
@@ -24,41 +25,39 @@ def calibrate_confidence(dev: Dev, settings: DecoderSettings) -> DecoderSettings
     """The defaults are its prior, so few examples change little."""
     from scipy.optimize import minimize
 
-    rows, clips, is_right, confidences = [], [], [], []
-    for clip, (said, heard, events) in enumerate(dev.judged(settings)):
+    rows, clips, is_right = [], [], []
+    lenient = changed(settings, {"least_word_confidence": 0.0})  # to see the doubtful words too
+    for clip, (said, heard, events) in enumerate(dev.decoded(lenient)):
         own = list(_evidence(events)) if said or heard else []
         rows += own
         clips += [clip] * len(own)
         is_right.append(said == heard)
-        confidences.append(max(events[-1].confidence, 1e-30))
     if not rows:
         return settings
-    evidence, judged = np.array(rows), np.unique(clips)
+    evidence, counted = np.array(rows), np.unique(clips)
     spread, lowest, highest = np.array(list(_COEFFICIENTS.values())).T
     default = np.array([getattr(DecoderSettings, name) for name in _COEFFICIENTS])
 
     def log_beliefs(coefficients: np.ndarray) -> np.ndarray:
-        return np.bincount(clips, -np.logaddexp(0, -evidence @ coefficients))[judged]
+        return np.bincount(clips, -np.logaddexp(0, -evidence @ coefficients))[counted]
 
-    # What the judge of words adds to each confidence.
-    present = np.array([getattr(settings, name) for name in _COEFFICIENTS])
-    rest = np.minimum(np.log(np.take(confidences, judged)) - log_beliefs(present), 0)
-
-    def surprise(coefficients: np.ndarray) -> float:
-        right = log_beliefs(coefficients) + rest * any(settings.word_weights)
+    def negative_log_likelihood(coefficients: np.ndarray) -> float:
+        right = log_beliefs(coefficients)
         wrong = np.log(1e-4 - np.expm1(right))  # the floor forgives a wrong transcript on dev
         prior = np.sum(((coefficients - default) / spread) ** 2) / 2
-        return prior - np.where(np.take(is_right, judged), right, wrong).sum()
+        return prior - np.where(np.take(is_right, counted), right, wrong).sum()
 
-    best = minimize(surprise, default, bounds=list(zip(lowest, highest, strict=True))).x
+    best = minimize(
+        negative_log_likelihood, default, bounds=list(zip(lowest, highest, strict=True))
+    ).x
     fitted = {name: round(float(each), 2) for name, each in zip(_COEFFICIENTS, best, strict=True)}
     return changed(settings, fitted)
 
 
-def _evidence(events: Sequence[Heard]) -> Iterator[tuple[float, float, float, float]]:
+def _evidence(events: Sequence[Heard]) -> Iterator[tuple[float, ...]]:
     """What multiplies each coefficient, for each factor of the confidence that the C computes."""
     for event in events:
         if event.kind == WORD:
-            yield 1, np.log1p(event.margin / 10), -event.fit, 0
+            yield 1, np.log1p(event.margin / 10), -event.fit, 0, event.is_from_language_model
         if event.gap_margin * SCALE < lib.ASR_SURE:
-            yield 0, np.log1p(event.gap_margin / 10), 0, 1
+            yield 0, np.log1p(event.gap_margin / 10), 0, 1, 0

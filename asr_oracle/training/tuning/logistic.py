@@ -22,9 +22,9 @@ def logistic_regression(
     from scipy.optimize import minimize
     from scipy.special import expit
 
-    def surprise(fitted: np.ndarray) -> tuple[float, np.ndarray]:
+    def loss(fitted: np.ndarray) -> tuple[float, np.ndarray]:
         log_odds, away = inputs @ fitted, (fitted - prior) / _SPREAD
         lost = weights @ (np.logaddexp(0, log_odds) - truths * log_odds) + away @ away / 2
         return lost, inputs.T @ (weights * (expit(log_odds) - truths)) + away / _SPREAD
 
-    return minimize(surprise, prior, jac=True, bounds=limits, method="L-BFGS-B").x.round(2)
+    return minimize(loss, prior, jac=True, bounds=limits, method="L-BFGS-B").x.round(2)

@@ -8,6 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asr_oracle import UsageError
+from asr_oracle.decoding.decoder import PHRASE, decode
+from asr_oracle.decoding.request import request_for
 from asr_oracle.grammar import GrammarSource
 
 pytestmark = pytest.mark.filterwarnings("ignore::asr_oracle.AsrOracleWarning")
@@ -47,14 +49,33 @@ def test_other_speech_is_no_match_and_silence_is_no_input(tones):
     assert outline(events_of(tones, "_ *")) == ["speech_start", "no_match"]
 
 
-def test_a_number_that_cannot_go_on_is_final_at_once(tones):
-    events = events_of(tones, f"_ one two three four five {SECOND} _ _", length=4)
-    assert results(events) == [("1234", pytest.approx(1.2, abs=0.2))]
+def test_a_number_that_cannot_go_on_is_final_at_the_first_breath(tones):
+    events = events_of(tones, f"_ one two three four {SECOND} _ _", length=4)
+    assert results(events) == [("1234", pytest.approx(1.3, abs=0.1))]
+
+
+def test_a_longer_number_is_not_cut_to_the_length(tones):
+    events = events_of(tones, f"_ one two three four five six seven {SECOND} _ _", length=4)
+    assert outline(events) == ["speech_start", "no_match"]
+
+
+def test_an_expectation_steers_a_turn_as_it_does_a_whole_recording(tones):
+    scores = tones.scores(f"_ one two nine|three four {SECOND} {SECOND} " * 2)
+    request = request_for(tones.model, choices=["1234", "77"], events=True)
+    events = decode(request.task, scores)
+    assert "".join(each.digits for each in events) == "12341234"
+    assert all(each.confidence < 0.95 for each in events if each.kind == PHRASE)
+
+
+def test_a_turn_ends_even_if_the_talk_does_not(house):
+    events = events_of(house, "code " + "one two " * 100, grammar=PIN)
+    assert outline(events)[:2] == ["speech_start", "no_match"]
+    assert next(x.time for x in events if x.kind == "no_match") == pytest.approx(30, abs=0.5)
 
 
 def test_a_number_that_could_go_on_waits_for_the_pause(tones):
     events = events_of(tones, f"_ one two three {SECOND} {SECOND}", length=(3, 4))
-    assert results(events) == [("123", pytest.approx(2.1, abs=0.1))]
+    assert results(events) == [("123", pytest.approx(1.85, abs=0.1))]
 
 
 def test_a_caller_may_pause_or_hesitate_within_a_number(tones):
@@ -66,16 +87,16 @@ def test_a_caller_may_pause_or_hesitate_within_a_number(tones):
 def test_a_number_that_stays_short_is_no_match(tones):
     events = events_of(tones, "one two" + f" {SECOND}" * 5, length=4)
     assert outline(events) == ["speech_start", "no_match"]
-    assert events[-1].time == pytest.approx(4.2, abs=0.15)
+    assert events[-1].time == pytest.approx(3.95, abs=0.15)
 
 
 @pytest.mark.parametrize(
     ("said", "options", "wait"),
     [
         ("turn off", {"phrases": SWITCH}, 0.22),
-        ("turn on", {"phrases": SWITCH}, 1.1),
+        ("turn on", {"phrases": SWITCH}, 1.05),
         (f"turn on the {SECOND} {SECOND} light", {"phrases": SWITCH}, 0.22),
-        ("code one two", {"grammar": PIN}, 1.1),
+        ("code one two", {"grammar": PIN}, 1.05),
         (f"code one {SECOND} {SECOND} two", {"grammar": PIN, "length": 2}, 0.22),
         ("call the agent", {"grammar": PIN, "length": 2}, 0.22),
     ],

@@ -41,13 +41,13 @@ static inline int highest(lanes values)
 }
 #endif
 
-static inline int advance(asr_strip *strip, const uint16_t *units, int states, const int16_t *scores,
+static inline int advance(asr_active *active, const uint16_t *units, int states, const int16_t *scores,
                           int bonus, int floor)
 {
     const lanes order = {0, 1, 2, 3, 4, 5, 6, 7};
     const lanes gains = {scores[units[0]], scores[units[1]], scores[units[2]], scores[units[3]],
                          scores[units[4]], scores[units[5]], scores[units[6]], scores[units[7]]};
-#define BOTH(field) {load_lanes(strip->field + 1), load_lanes(strip->field)}
+#define BOTH(field) {load_lanes(active->field + 1), load_lanes(active->field)}
     const lanes score[] = BOTH(score), margin[] = BOTH(margin);
     const lanes link[] = BOTH(link), history[] = BOTH(history);
 #undef BOTH
@@ -57,31 +57,31 @@ static inline int advance(asr_strip *strip, const uint16_t *units, int states, c
     const lanes lead = high - low + ((margin[1] ^ swap) & (history[0] == history[1]));
     const lanes lives = (high > in_all(floor - 1)) & (in_all(states) > order);
     const lanes kept = pick(lives, (high & lives) + gains + in_all(bonus), in_all(ASR_DEAD));
-    store_lanes(strip->score + 1, kept);
-    store_lanes(strip->margin + 1, lower(lead, margin[0] ^ swap));
-    store_lanes(strip->link + 1, pick(moves, link[1], link[0]));
-    store_lanes(strip->history + 1, pick(moves, history[1], history[0]));
+    store_lanes(active->score + 1, kept);
+    store_lanes(active->margin + 1, lower(lead, margin[0] ^ swap));
+    store_lanes(active->link + 1, pick(moves, link[1], link[0]));
+    store_lanes(active->history + 1, pick(moves, history[1], history[0]));
     return highest(kept);
 }
 
 #else
 
-static inline int advance(asr_strip *strip, const uint16_t *units, int states, const int16_t *scores,
+static inline int advance(asr_active *active, const uint16_t *units, int states, const int16_t *scores,
                           int bonus, int floor)
 {
     int best = ASR_DEAD;
     for (int lane = states; lane > 0; lane--) {
-        const int moves = strip->score[lane - 1] > strip->score[lane];
-        const asr_token winner = asr_token_at(strip, lane - moves);
+        const int moves = active->score[lane - 1] > active->score[lane];
+        const asr_token winner = asr_token_at(active, lane - moves);
         if (winner.score < floor) {
-            strip->score[lane] = ASR_DEAD;
+            active->score[lane] = ASR_DEAD;
             continue;
         }
-        strip->margin[lane] = asr_margin_over(winner, asr_token_at(strip, lane - 1 + moves));
-        strip->score[lane] = (int16_t)(winner.score + scores[units[lane - 1]] + bonus);
-        strip->link[lane] = winner.link;
-        strip->history[lane] = winner.history;
-        best = asr_max(best, strip->score[lane]);
+        active->margin[lane] = asr_margin_over(winner, asr_token_at(active, lane - 1 + moves));
+        active->score[lane] = (int16_t)(winner.score + scores[units[lane - 1]] + bonus);
+        active->link[lane] = winner.link;
+        active->history[lane] = winner.history;
+        best = asr_max(best, active->score[lane]);
     }
     return best;
 }

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from asr_oracle._native import lib
-from asr_oracle.decoding.decoder import PHRASE, WORD, Decoder, Heard
+from asr_oracle.decoding.decoder import NUMBER, PHRASE, WORD, Decoder, Heard
 from asr_oracle.decoding.request import Request
 from asr_oracle.decoding.transcriber import Transcriber
 from asr_oracle.errors import UsageError
@@ -75,7 +75,7 @@ class TurnTaker(Transcriber):
     def _add(self, events: list[Heard], duration: float = inf) -> list[Word]:
         words = []
         for event in events:
-            if event.kind in (WORD, PHRASE):
+            if event.kind in (WORD, NUMBER, PHRASE):
                 words += self._phrases.add([event], duration)
             if event.kind == lib.ASR_EVENT_GUESS:
                 self._guessed.append(self.request.words[event.word])

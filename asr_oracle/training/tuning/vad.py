@@ -1,4 +1,4 @@
-"""What counts as the start of speech: soon in clips of words, and seldom in clips of noise."""
+"""Voice activity detection: soon in clips of words, and seldom in clips of noise."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -7,19 +7,20 @@ import numpy as np
 
 from asr_oracle.decoding.decoder import WORD, decode
 from asr_oracle.decoding.request import Request
+from asr_oracle.decoding.task import SPEECH_LIMIT
 from asr_oracle.model.settings import DecoderSettings
+from asr_oracle.training.tuning.dev import Dev
 from asr_oracle.training.tuning.examples import changed, with_settings
-from asr_oracle.training.tuning.words import Dev
 
-_NAMES = ("speech_bias", "speech_onset", "speech_limit")
-_GRID = np.array([*product(np.arange(-1, 9.5, 0.5), (0.5, 1, 2, 3, 4, 6, 9), (2, 4, 9))])
+_NAMES = ("speech_bias", "speech_onset")
+_GRID = np.array([*product(np.arange(-1, 9.5, 0.5), (0.5, 1, 2, 3, 4, 6, 9))])
 _WITHIN_MS = 240
 _MOST_CLIPS = 300
 _FEWEST_CLIPS = 10
 _PRICE_OF_NOISE = 1.5  # a false start cuts a prompt short, which is worse than a late one
 
 
-def tune_onset(dev: Dev, settings: DecoderSettings) -> DecoderSettings:
+def tune_vad(dev: Dev, settings: DecoderSettings) -> DecoderSettings:
     """The fewest mistimed starts and false ones, each as a share of its clips."""
     request = Request(with_settings(dev.model, settings))
     rows, lag = request.rows, request.task.struct.lag_steps
@@ -48,13 +49,13 @@ def tune_onset(dev: Dev, settings: DecoderSettings) -> DecoderSettings:
 
 
 def onsets(leads: Sequence[np.ndarray], grid: np.ndarray) -> np.ndarray:
-    """The rule of decoders/decoder_turns.c: (settings, clips) steps until speech starts, or inf."""
+    """The rule of decoder_endpointing.c: (settings, clips) steps until speech starts, or inf."""
     table = np.full((max(map(len, leads)), len(leads)), -np.inf, np.float32)
     for clip, each in enumerate(leads):
         table[: len(each), clip] = each
-    bias, onset, limit = grid.T[:, :, None].astype(np.float32)
+    bias, onset = grid.T[:, :, None].astype(np.float32)
     level, found = np.zeros((2, len(grid), len(leads)), np.float32)
     for steps, row in enumerate(table, 1):
-        level = np.maximum(level + np.clip(row - bias, -limit, limit), 0)
+        level = np.maximum(level + np.clip(row - bias, -SPEECH_LIMIT, SPEECH_LIMIT), 0)
         found[(found == 0) & (level >= onset)] = steps
     return np.where(found > 0, found, np.inf)
