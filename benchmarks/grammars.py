@@ -1,4 +1,4 @@
-"""Grammars: commands in noise, other speech, wake phrases and long lists, beside PocketSphinx.
+"""Grammars: commands in noise, near misses, slots, wake phrases and lists, beside PocketSphinx.
 
     python benchmarks/grammars.py ../shared/speech ../shared/grammars/coffee.jsgf --split test
     python benchmarks/grammars.py ../shared/speech ../shared/grammars/coffee.jsgf --only orders \\
@@ -11,6 +11,7 @@ resampling. PocketSphinx takes nearly all of a run's time: see --no-pocketsphinx
 import json
 import os
 import random
+import re
 import time
 import warnings
 import zlib
@@ -26,17 +27,24 @@ import numpy as np
 from reporting import print_table, processor_name
 
 import asr_oracle
-from asr_oracle.audio import read_audio
+from asr_oracle.acoustic.scores import Acoustics
+from asr_oracle.audio import read_audio, resample
 from asr_oracle.corpus import read_clip, read_utterances
+from asr_oracle.decoding.request import request_for
+from asr_oracle.decoding.transcriber import Transcriber, transcript_of
 from asr_oracle.display.progress import progress
+from asr_oracle.features import SAMPLE_RATE
 from asr_oracle.grammar import GrammarSource, compile_grammar, read_source
+from asr_oracle.training.tuning.near_misses import FEWEST_WORDS, MOST_WORDS, NearMisses
 
 RATE = 16000
 NOISE_LEVELS = range(24, 5, -3)  # dB
 LOUDEST_FRAME = 2048
 TEN_WORDS = ("yes", "no", "up", "down", "left", "right", "on", "off", "stop", "go")
 LONG_LIST, LONGEST_LISTED = 10_000, 10
-PARTS = ("orders", "other", "wake", "words", "list")
+PARTS = ("orders", "near", "slots", "other", "wake", "words", "list")
+MISSES_EACH = 3  # of each kind, for each sentence
+DRINKS = re.compile(r"(<drink> =)([^;]*)")
 Meaning = tuple[str, dict[str, str]]  # an intent and its slots
 Listener = Callable[[np.ndarray], list[Meaning]]
 
@@ -50,6 +58,18 @@ class Clip(NamedTuple):
 class Ours:
     def __init__(self, model: str) -> None:
         self.name, self.recognizer = Path(model).stem, asr_oracle.load_model(model)
+        self._acoustics = Acoustics(self.recognizer.model)
+        self._scores: dict[int, np.ndarray] = {}
+
+    def hear(
+        self, samples: np.ndarray, source: GrammarSource, spots: bool = False
+    ) -> list[Meaning]:
+        """Untimed. The network runs once for a clip, however many grammars it is tried with."""
+        if (key := zlib.crc32(samples.tobytes())) not in self._scores:
+            self._scores[key] = self._acoustics.scores(resample(samples, RATE, SAMPLE_RATE))
+        request = request_for(self.recognizer.model, grammar=source, find=spots)
+        outcomes = Transcriber(request).finish(self._scores[key], len(samples) / RATE)
+        return [(each.intent, each.slots) for each in transcript_of(request, [outcomes]).matches]
 
     def listener(self, source: GrammarSource, spots: bool) -> Listener:
         self.recognizer.prepare(grammar=source, find=spots)
@@ -138,6 +158,16 @@ def with_noise(speech: np.ndarray, noise: np.ndarray, level: float) -> np.ndarra
     return mixed / (2 * np.abs(mixed).max())
 
 
+def without_drink(coffee: GrammarSource, drink: str) -> GrammarSource:
+    """Without any kind of it: no "house coffee" stands in for an "iced coffee"."""
+
+    def others(rule: re.Match[str]) -> str:
+        kinds = re.split(r"\|(?![^\[]*\])", rule[2])
+        return rule[1] + "|".join(each for each in kinds if drink.split()[-1] not in each)
+
+    return GrammarSource(DRINKS.sub(others, coffee.text))
+
+
 @dataclass
 class Bench:
     sets: Path
@@ -152,7 +182,11 @@ class Bench:
         return random.Random(0).sample(items, min(self.most or len(items), len(items)))
 
     def clips(self, *names: str, most_words: int = 1000) -> list[Clip]:
-        manifests = (self.sets / f"{name}-{self.split}.jsonl" for name in names)
+        """voice2 has no test set, so its dev set stands in."""
+        splits = ("dev" if name.startswith("voice2") else self.split for name in names)
+        manifests = (
+            self.sets / f"{n}-{split}.jsonl" for n, split in zip(names, splits, strict=True)
+        )
         utterances = [each for manifest in manifests for each in read_utterances(manifest)]
         return [
             Clip(
@@ -192,6 +226,59 @@ class Bench:
         header = ["", "clean", *levels, f"{self.noise} noise, mean", "times real time"]
         print_table(f"Commands right in {name}, {len(clips)} clips", header, rows)
 
+    def near_misses(self) -> None:
+        """Each sentence against a grammar of one phrase; each order without its drink."""
+        books = read_utterances(self.sets / "libri-other-train.jsonl")
+        misses, rng = NearMisses(each.words or () for each in books), np.random.default_rng(0)
+        corpora = [
+            f"{c}-{kind}" for c in ("libri", "libri2", "voice2") for kind in ("other", "mixed")
+        ]
+        cases: list[list[tuple[Clip, GrammarSource]]] = [[], [], [], []]
+        for clip in self.clips(*corpora, most_words=MOST_WORDS):
+            if len(words := clip.text.split()) >= FEWEST_WORDS and misses.of(words, rng):
+                kinds = [
+                    [misses.of(words, rng, off) for _ in range(MISSES_EACH)] for off in (2, None)
+                ]
+                for own, phrases in zip(cases, [[words], *kinds], strict=False):
+                    own += [(clip, GrammarSource(phrases=(" ".join(x),))) for x in phrases if x]
+        for clip in self.clips("orders"):
+            assert clip.label
+            cases[-1].append((clip, without_drink(self.coffee, clip.label[1]["coffeeDrink"])))
+        rows = [
+            [
+                each.name,
+                *(share(each.hear(c.samples, source) for c, source in own) for own in cases),
+            ]
+            for each in self.systems
+            if isinstance(each, Ours)
+        ]
+        names = ["true phrases", "two phones off", "any other word", "unlisted drinks"]
+        header = ["", *(f"{len(own)} {name}" for name, own in zip(names, cases, strict=True))]
+        print_table(f"Accepted, on {self.split}", header, rows)
+
+    def slots(self) -> None:
+        """an4's birth dates and spelt strings. The values are what the rule makes of the text."""
+        clips, columns = self.clips("an4-other", "an4-mixed", "an4-digits"), []
+        for rule, shape in (("date", r"\d{4}-"), ("letters", "[A-Z]")):
+            source = GrammarSource(f"public <{rule}_said> = <{rule}> {{value}};")
+            grammar, cases = compile_grammar(source), []
+            for clip in clips:
+                found = grammar.find(words := clip.text.split())
+                is_whole = [each[:2] for each in found] == [(0, len(words))]
+                if is_whole and re.match(shape, (meant := found[0][2]).slots["value"]):
+                    cases.append(clip._replace(label=(meant.intent, meant.slots)))
+            columns.append((source, cases))
+        rows = []
+        for each in (each for each in self.systems if isinstance(each, Ours)):
+            rows.append([each.name])
+            for source, cases in columns:
+                heard = [(each.hear(clip.samples, source), clip.label) for clip in cases]
+                rows[-1].append(share(is_right(*pair) for pair in heard))
+                rows[-1].append(share(pair[0] and not is_right(*pair) for pair in heard))
+        dates, strings = (len(cases) for _, cases in columns)
+        header = ["", f"{dates} dates right", "wrong", f"{strings} strings right", "wrong"]
+        print_table(f"<date> and <letters> on an4-{self.split}", header, rows)
+
     def other(self) -> None:
         clips = self.clips("libri-other")
         rows = [
@@ -202,7 +289,8 @@ class Bench:
         print_table(title, ["", "give a match"], rows)
 
     def wake(self) -> None:
-        said, talk, rows = self.clips("wake"), self.clips("libri-other", "libri-mixed"), []
+        said, rows = self.clips("wake"), []
+        talk = self.clips("libri-other", "libri-mixed", "voice2-other", "voice2-mixed")
         for system in self.systems:
             found: list[list[Meaning]] = []
             for phrase in sorted({clip.text for clip in said}):
@@ -214,7 +302,9 @@ class Bench:
                 rows.append([system.name, phrase, len(own), share(own), rate])
             rows.append([system.name, "all", len(found), share(found), ""])
         header = ["", "phrase", "clips", "found", "false alarms an hour"]
-        print_table(f"Wake phrases in wake-{self.split} and libri-{self.split}", header, rows)
+        print_table(
+            f"Wake phrases in wake-{self.split} and the sentences of libri and voice2", header, rows
+        )
 
     def words(self) -> None:
         clips, rows = self.clips("words-other"), []
@@ -294,7 +384,15 @@ def main(
     ]
     bench = Bench(speech / "sets", split, most, systems, read_source(grammar), picovoice, noise)
     print(f"One core of {processor_name()}.\n")
-    parts = (bench.orders, bench.other, bench.wake, bench.words, bench.long_list)
+    parts = (
+        bench.orders,
+        bench.near_misses,
+        bench.slots,
+        bench.other,
+        bench.wake,
+        bench.words,
+        bench.long_list,
+    )
     for name, part in zip(PARTS, parts, strict=True):
         if name in (only or PARTS):
             part()

@@ -9,6 +9,7 @@ import numpy as np
 from asr_oracle import automata
 from asr_oracle.automata import WORD
 from asr_oracle.grammar import advice
+from asr_oracle.grammar.context import Context, context_of
 from asr_oracle.grammar.expansions import Token
 from asr_oracle.grammar.jsgf import is_jsgf
 from asr_oracle.grammar.limits import MAX_BYTES, MAX_PHRASES, fault
@@ -41,6 +42,7 @@ class Grammar:
     sentences: WordGraph
     heard: WordGraph  # what the search follows: the sentences, their decoys and any wake phrases
     tables: Tables
+    context: Context
     dictation: int | None = None  # the word that stands for any word, and has no phones
     warnings: tuple[str, ...] = ()
     spotting_warnings: tuple[str, ...] = ()  # more, for matches that are sought among other speech
@@ -138,6 +140,7 @@ def compile_grammar(
         sentences,
         sentences if heard is machine else WordGraph.of(heard),
         Tables(machine, list(network.action_lists), words, meanings),
+        context_of(words, vocabulary),
         uses.index(DICTATION) if DICTATION in uses else None,
     )
     doubted = builder.starts if is_jsgf(source.text) else builder.starts.keys() - {*grammar.intents}

@@ -1,6 +1,7 @@
 """english.toml and english.jsgf, which have all that is known of English."""
 
 import tomllib
+from itertools import permutations
 from pathlib import Path
 
 _DATA = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
@@ -34,3 +35,10 @@ OTHER_NAMES: dict[str, list[str]] = _DATA["other_names"]
 AS_IN: list[str] = _DATA["as_in"]
 PRONUNCIATIONS: dict[str, list[str]] = _DATA["pronunciations"]
 FUNCTION_WORDS = {key: frozenset(each.split()) for key, each in _DATA["function_words"].items()}
+NEGATIVE_PREFIXES: list[str] = _DATA["negative_prefixes"]
+OPPOSITES = {
+    one: (other,)
+    for pair in _DATA["opposites"].split()
+    for one, other in permutations(pair.split("/"))
+}
+CONTEXT: dict[str, list[str]] = {kind: each.split(", ") for kind, each in _DATA["context"].items()}
