@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from asr_oracle.grammar.pronunciations import Ways, look_up
+from asr_oracle.grammar.pronunciations import Pronunciations, look_up
 from asr_oracle.grammar.vocabulary import Vocabulary
 from asr_oracle.language import english
 
@@ -13,7 +13,9 @@ _SHORTEST_STEM = 3  # letters, after a prefix such as "un"
 class Context(NamedTuple):
     """It is empty for a model that cannot say English."""
 
-    pronunciations: dict[str, Ways]  # of the words below, and of those in english.toml's [context]
+    pronunciations: dict[
+        str, Pronunciations
+    ]  # of the words below, and of those in english.toml's [context]
     opposites: dict[int, tuple[str, ...]]  # of some of the grammar's words
 
 
