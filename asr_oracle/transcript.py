@@ -23,6 +23,7 @@ class Number:
     end: float
     confidence: float
     channel: int = 0
+    after_speech: bool = field(default=False, compare=False)  # other words came just before it
 
 
 @dataclass(frozen=True, slots=True)

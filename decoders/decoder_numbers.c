@@ -120,6 +120,7 @@ static void add_word(asr_decoder *decoder, asr_event *word, int gap_margin, int 
     const int can_end = asr_can_end(rules, decoder->reader_state);
     const uint32_t gap = word->start - decoder->end, speech = word->speech + decoder->skipped_speech;
     decoder->skipped_speech = 0;
+    word->speech = (uint8_t)(speech < UINT8_MAX ? speech : UINT8_MAX);
     if (decoder->is_open && can_end && (word->is_number != decoder->is_number || gap_ends(decoder, gap, speech))) {
         end_number(decoder, gap_margin);
         word->gap_margin = asr_in_nats(ASR_SURE);

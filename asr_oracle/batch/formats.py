@@ -153,8 +153,7 @@ def _text(item: Input, transcript: Transcript, style: Style) -> Iterator[str]:
     elif style.words or style.hears == "dictation":
         lines = [_shown(transcript, style)]
     elif style.hears == "digits":
-        spaced = _spaced(transcript.numbers, style.pause)
-        lines = [transcript.digits if style.one_number else "".join(spaced)]
+        lines = [transcript.digits if style.one_number else _spaced(transcript.numbers)]
     else:  # as in "yes 0415592"
         runs = groupby(phrases_of(transcript, style.pause), lambda each: bool(each.digits))
         parts = (("" if are_digits else " ", run) for are_digits, run in runs)
@@ -169,12 +168,9 @@ def _phrases(transcript: Transcript, style: Style) -> Iterable[Phrase]:
     return cut(transcript, style.pause)
 
 
-def _spaced(numbers: Iterable[Number], pause: float) -> Iterator[str]:
+def _spaced(numbers: Iterable[Number]) -> str:
     """Their digits, with a space where other words came between two."""
-    end = None
-    for number in numbers:
-        yield " " * (end is not None and number.start - end < pause) + number.digits
-        end = number.end
+    return "".join([" " * each.after_speech + each.digits for each in numbers]).lstrip()
 
 
 def _shown(reading: Transcript | Alternative | Phrase, style: Style) -> str:

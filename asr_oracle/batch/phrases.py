@@ -19,7 +19,15 @@ def phrases_of(transcript: Transcript, pause: float) -> list[Phrase]:
     if transcript.matches:
         digits = {_place(number): number.digits for number in transcript.numbers}
         return [
-            Phrase(digits.get(_place(m), ""), m.start, m.end, m.confidence, m.channel, m.text, m)
+            Phrase(
+                digits.get(_place(m), ""),
+                m.start,
+                m.end,
+                m.confidence,
+                m.channel,
+                text=m.text,
+                match=m,
+            )
             for m in transcript.matches
         ]
     words = sorted(transcript.words, key=_place)
@@ -67,4 +75,4 @@ def _runs(words: dict[int, Word], pause: float) -> list[list[Word]]:
 def _of_words(run: list[Word]) -> Phrase:
     confidence = min(word.confidence for word in run)
     text = " ".join(word.word for word in run)
-    return Phrase("", run[0].start, run[-1].end, confidence, run[0].channel, text)
+    return Phrase("", run[0].start, run[-1].end, confidence, run[0].channel, text=text)

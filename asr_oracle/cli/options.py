@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
+
+from asr_oracle.model.file import DEFAULT_MODEL
 
 Command = Callable[..., Any]
 
@@ -118,7 +119,7 @@ _GRAMMAR_OPTIONS = (
 def grammar_options(command: Command) -> Command:
     """Add GRAMMAR. The command gets `grammar`: those given, as keywords for `transcribe`.
 
-    Files are read here, once. With a grammar, a `model` that was left to its default is english.
+    Files are read here, once.
     """
 
     @functools.wraps(command)
@@ -133,8 +134,6 @@ def grammar_options(command: Command) -> Command:
             from asr_oracle.grammar.source import read_source
 
             grammar["grammar"] = completed(read_source(path, phrases, lexicon), *more)
-            if click.get_current_context().get_parameter_source("model") is ParameterSource.DEFAULT:
-                options["model"] = "english"
         elif any(more):  # for the grammar that a model carries
             from asr_oracle.grammar.loading import completed, source_for
             from asr_oracle.model.file import read_model
@@ -155,10 +154,10 @@ def grammar_options(command: Command) -> Command:
 
 model_option = click.option(
     "--model",
-    default="default",
+    default=DEFAULT_MODEL,
     metavar="MODEL",
-    help="A model file or a bundled name: default, english, paper-oracle, paper-otn, "
-    "paper-baseline.  [default: default, or english with a grammar]",
+    help="A model file or a bundled name, such as english or default (the smallest).  "
+    f"[default: {DEFAULT_MODEL}]",
 )
 dictation_option = click.option(
     "--dictation", is_flag=True, help="Give every word, with numbers written as digits."

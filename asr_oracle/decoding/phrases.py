@@ -22,6 +22,7 @@ class Phrases:
         self._indices: list[int] = []
         self._digits = b""
         self._numbers: list[tuple[Span, Number]] = []  # of a sentence
+        self._speech = 0  # the steps of other speech before the first of `_words`
         self._number_words = 0  # at the end of `_words`
 
     def fork(self) -> "Phrases":
@@ -33,9 +34,10 @@ class Phrases:
     def add(self, events: Iterable[Heard], duration: float = inf) -> list[Word]:
         """Returns the words among them."""
         names, step_ms, added = self.request.words, self.request.rows.step_ms, []
-        for kind, _, index, start, end, _, confidence, _, _, _, digits, is_number, _ in events:
+        for kind, speech, index, start, end, _, confidence, _, _, _, digits, is_number, _ in events:
             self._digits += digits.rstrip(b"\0")
             if kind == WORD:
+                self._speech = self._speech if self._words else speech
                 until = min(end * step_ms / 1000, duration)
                 word = Word(names[index], start * step_ms / 1000, until, confidence, self._channel)
                 added.append(word)
@@ -55,7 +57,8 @@ class Phrases:
     def _end_number(self, confidence: float) -> None:
         words, digits = self._words, self._digits.decode()
         span = Span(len(words) - self._number_words, len(words), digits)
-        number = Number(digits, words[span.first].start, words[-1].end, confidence, self._channel)
+        times = words[span.first].start, words[-1].end
+        number = Number(digits, *times, confidence, self._channel, span.first > 0)
         if confidence >= self.request.min_confidence:
             self._numbers.append((span, number))
         self._digits, self._number_words = b"", 0
@@ -79,7 +82,8 @@ class Phrases:
             meaning = grammar.interpret(self._indices)
             assert meaning is not None  # the search follows the same grammar
             digits, matches = meaning.digits, (Match(text, meaning.intent, meaning.slots, *judged),)
-        numbers = (Number(digits, *judged),) if digits else ()
+        after_speech = self._speech >= self.request.task.struct.rules.speech_steps
+        numbers = (Number(digits, *judged, after_speech),) if digits else ()
         return Transcript(text, digits, confidence, tuple(words), numbers, (), matches, "", True)
 
 

@@ -32,7 +32,7 @@ typedef struct {
     asr_listener print;
     const char *name;
     char line[4096]; /* of a result, until its time is known */
-    int line_is_begun;
+    int line_is_begun, number_has_ended;
 } job;
 
 static void print_meaning(const asr_result *match)
@@ -51,8 +51,10 @@ static void print_text(void *context, const asr_result *result)
 {
     job *work = context;
     const int line_for_each = work->settings.find || ASR_HAS_GRAMMAR;
+    const int is_parted = work->line_is_begun && work->number_has_ended && result->after_speech;
+    work->number_has_ended = result->kind == ASR_RESULT_NUMBER;
     if (ASR_HEARS_DIGITS)
-        fputs(result->digits, stdout);
+        printf("%s%s", is_parted ? " " : "", result->digits);
     else if (result->kind == ASR_RESULT_WORD)
         printf("%s%s", work->line_is_begun ? " " : "", result->word);
     work->line_is_begun = 1;
@@ -178,7 +180,7 @@ static int read_arguments(char **arguments, job *work)
 
 int main(int argc, char **argv)
 {
-    job work = {{8000, ASR_HAS_GRAMMAR, NULL, 0}, ASR_SENSITIVITY, print_text, NULL, "", 0};
+    job work = {{8000, ASR_HAS_GRAMMAR, NULL, 0}, ASR_SENSITIVITY, print_text, NULL, "", 0, 0};
     if (argc < 2 || !read_arguments(argv + 1, &work)) {
         fputs(USAGE, stderr);
         return 2;

@@ -98,6 +98,7 @@ size_t asr_result_slot(const asr_result *result, const char *name, char *value, 
 
 static void report_result(asr_recognizer *recognizer, const asr_event *event)
 {
+    const asr_task *task = recognizer->decoder.task;
     asr_result result;
     result.kind = event->kind == ASR_EVENT_WORD     ? ASR_RESULT_WORD
                   : event->kind == ASR_EVENT_PHRASE ? ASR_RESULT_NUMBER
@@ -109,6 +110,8 @@ static void report_result(asr_recognizer *recognizer, const asr_event *event)
     result.time_ms = milliseconds(recognizer, event->time);
     result.confidence = event->confidence;
     result.intent = NULL, result.match = NULL;
+    result.after_speech = event->kind == ASR_EVENT_WORD && task->decides_early
+                          && event->speech >= task->rules.speech_steps;
 #if ASR_HAS_GRAMMAR
     interpret(recognizer, event, &result);
 #endif

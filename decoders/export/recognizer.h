@@ -57,6 +57,7 @@ typedef struct {
     uint32_t time_ms;          /* the place in the audio at which it became known */
     const char *intent;        /* valid for ever; NULL unless this is a match */
     const void *match;         /* private */
+    int after_speech;          /* of a word: other speech came between it and the last */
 } asr_result;
 
 /* The grammar's slots, and then NULL. */

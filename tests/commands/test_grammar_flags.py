@@ -6,6 +6,7 @@ from asr_oracle import load_model
 from asr_oracle.batch import decoding
 from asr_oracle.batch.formats import format_results
 from asr_oracle.cli import decode
+from asr_oracle.model.file import DEFAULT_MODEL
 
 PIN = "#JSGF V1.0;\ngrammar pin;\npublic <Pin> = [my pin is] <digits> {pin};\n"
 
@@ -56,13 +57,13 @@ def test_a_guess_is_warned_of_once_for_all_files(run, record):
 @pytest.mark.parametrize(
     ("flags", "model", "recording"),
     [
-        (["--grammar=timer"], "english", "timer.flac"),
-        (["--phrase=lights on"], "english", "example.wav"),
+        (["--grammar=timer"], DEFAULT_MODEL, "timer.flac"),
+        (["--phrase=lights on"], DEFAULT_MODEL, "example.wav"),
         (["--grammar=menu", "--model=default"], "default", "menu.flac"),
-        (["--sensitivity=0,7"], "default", "example.wav"),
+        (["--sensitivity=0,7"], DEFAULT_MODEL, "example.wav"),
     ],
 )
-def test_a_grammar_picks_the_model_and_its_own_example(run, monkeypatch, flags, model, recording):
+def test_a_grammar_has_its_own_example(run, monkeypatch, flags, model, recording):
     asked = []
     monkeypatch.setattr(decoding, "load_model", lambda name: asked.append(name) or load_model())
     (heard,) = run("decode", "--example", "--format=json", *flags).objects

@@ -187,7 +187,7 @@ def test_digits_among_other_words_are_still_written_as_digits():
 
 
 def test_a_space_sets_apart_two_numbers_that_other_words_part():
-    numbers = Number("42", 0, 1, 1), Number("3", 1.5, 2, 1), Number("7", 4, 5, 1)
+    numbers = Number("42", 0, 1, 1, 0, True), Number("3", 3, 4, 1, 0, True), Number("7", 6, 7, 1)
     results = [Result(Input("a.wav"), Transcript("", "4237", 1, numbers=numbers))]
     assert written("text", results) == "42 37\n"
     assert written("text", results, one_number=True) == "4237\n"

@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 
 import asr_oracle
+from asr_oracle.audio import read_audio
 from asr_oracle.cli import main
 from asr_oracle.exporting.c_model import CModel, Listening
 from asr_oracle.exporting.hints import things_to_say, what_it_hears
 from asr_oracle.grammar import grammar_for
+from asr_oracle.grammar.source import EXAMPLES_FOLDER
 
 SANITIZED = "-fsanitize=address,undefined -fno-sanitize-recover=all -Wall -Wextra -Werror"
 
@@ -85,6 +87,12 @@ def test_the_events_are_pythons(dialler, model, dialling, two_numbers):
     times = [each.time for each in events]
     assert [float(each[0]) for each in printed] == pytest.approx(times, abs=0.006)
     assert {each.kind for each in events} >= {"speech_start", "partial", "result", "no_input"}
+
+
+def test_other_words_put_a_space_between_two_numbers(built, two_numbers):
+    sentence = read_audio(EXAMPLES_FOLDER / "menu.flac", sample_rate=16000) * 32767
+    audio = np.concatenate([two_numbers, np.pad(sentence, 24000).astype("<i2"), two_numbers])
+    assert built()(audio) == ["04155920415592 04155920415592"]
 
 
 def test_expectations_steer_the_whole_and_sift_what_is_found(built, model, two_numbers, tmp_path):
