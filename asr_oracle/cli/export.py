@@ -28,6 +28,7 @@ from asr_oracle.exporting.forms import FORMS, Form, export
 )
 @options.grammar_options
 @options.expect_options
+@options.dictation_option
 def command(
     model: str,
     form: Form,
@@ -35,12 +36,13 @@ def command(
     out: Path,
     grammar: dict[str, Any],
     expect: dict[str, Any],
+    dictation: bool,
 ) -> None:
     """Convert MODEL, a file or a bundled name, to int8, C, a web page or ONNX.
 
     C and the web get the whole recognizer, with the grammar and the expectations given here.
     """
-    if footprint := export(model, form, out, name=name, **grammar, **expect):
+    if footprint := export(model, form, out, name=name, dictation=dictation, **grammar, **expect):
         flash, ram = (-(-each // 1024) for each in footprint)
         note(f"wrote {out}: a device needs about {flash:,} KB of flash and {ram:,} KB of RAM")
     else:

@@ -27,6 +27,7 @@ _FILE = click.Path(path_type=Path, dir_okay=False, exists=True)
 )
 @options.grammar_options
 @options.expect_options
+@options.dictation_option
 @options.pause_option
 @options.min_confidence_option
 @options.no_input_timeout_option
@@ -70,6 +71,7 @@ def command(
     served: str,
     grammar: dict[str, Any],
     expect: dict[str, Any],
+    dictation: bool,
     pause: float,
     min_confidence: float,
     no_input_timeout: float | None,
@@ -94,6 +96,7 @@ def command(
     if token == "":
         raise UsageError("the token is empty, which would let anyone call")
     question = grammar | expect | {"pause": pause, "min_confidence": min_confidence}
+    question["dictation"] = dictation
     offer = service.Service(
         served,
         question,

@@ -1,18 +1,21 @@
-"""Dictated words as they are written: "room two hundred and twelve" is "room 212"."""
+"""Dictated words as they are written: "room two hundred and twelve" is "room 212".
+
+Exports have the same rules in decoders/export/written.c, and a test holds the two together.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 # After or before these, a lone "one" is a pronoun.
-_BEFORE_PRONOUN = {"no", "any", "some", "every", "each", "the", "this", "that", "which", "a"}
-_BEFORE_PRONOUN |= {"another", "other", "little", "last", "next", "only", "new", "good", "first"}
-_AFTER_PRONOUN = {"of", "another", "who", "that", "day", "can", "could", "must", "would", "might"}
-_ORDINALS = {
+BEFORE_PRONOUN = {"no", "any", "some", "every", "each", "the", "this", "that", "which", "a"}
+BEFORE_PRONOUN |= {"another", "other", "little", "last", "next", "only", "new", "good", "first"}
+AFTER_PRONOUN = {"of", "another", "who", "that", "day", "can", "could", "must", "would", "might"}
+ORDINALS = {
     **{"first": "1st", "second": "2nd", "third": "3rd", "fourth": "4th", "fifth": "5th"},
     **{"sixth": "6th", "seventh": "7th", "eighth": "8th", "ninth": "9th"},
 }
-_TIMERS = {"timer", "delay", "pause", "break", "clip", "video", "ad", "interval"}  # of seconds
-_SCALES = ("hundred", "thousand")
+TIMERS = {"timer", "delay", "pause", "break", "clip", "video", "ad", "interval"}  # of seconds
+SCALES = ("hundred", "thousand")
 
 
 class Span(NamedTuple):
@@ -32,14 +35,14 @@ def written_forms(words: Sequence[str], numbers: Sequence[Span]) -> list[str]:
         if whole and whole.end == first - 1 and before == "point":
             first, digits = whole.first, f"{whole.digits}.{digits}"
         elif [*words[first:end]] == ["one"] and (
-            before in _BEFORE_PRONOUN or after in _AFTER_PRONOUN
+            before in BEFORE_PRONOUN or after in AFTER_PRONOUN
         ):
             continue
-        elif before == "a" and words[first] in _SCALES:
+        elif before == "a" and words[first] in SCALES:
             first -= 1
-        is_ordinal = after in _ORDINALS and not (after == "second" and later in _TIMERS)
+        is_ordinal = after in ORDINALS and not (after == "second" and later in TIMERS)
         if is_ordinal and words[end - 1].endswith("ty") and digits.endswith("0"):
-            end, digits = end + 1, digits[:-1] + _ORDINALS[after]
+            end, digits = end + 1, digits[:-1] + ORDINALS[after]
         forms[first:end] = [digits] + [""] * (end - first - 1)
         whole = Span(first, end, digits) if digits.isdecimal() else None
     return forms

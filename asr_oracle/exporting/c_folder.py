@@ -12,6 +12,7 @@ from asr_oracle.model.model import Model
 
 DEFAULT_NAME = "asr"
 MOST_WORDS = 48  # each costs a small chip some 70 bytes of RAM
+_MOST_DICTATED = 256  # words of a sentence, which ends at the first breath after 30 s
 NATIVE = shipped_folder("decoders")
 _FOR_PYTHON_ONLY = ("acoustics", "alignment", "collector")
 _FOR_USERS = ("main.c", "Makefile", "CMakeLists.txt", "library.properties")
@@ -27,7 +28,8 @@ _FOR_ARDUINO = """#if defined(ARDUINO) && defined(__GNUC__) && !defined(__clang_
 def export_c(
     model: Model, folder: Path, name: str = DEFAULT_NAME, listening: Listening | None = None
 ) -> Footprint:
-    c_model = CModel(model, listening or Listening(), MOST_WORDS)
+    listening = listening or Listening()
+    c_model = CModel(model, listening, _MOST_DICTATED if listening.dictation else MOST_WORDS)
     files = c_files(c_model, name, [*_FOR_USERS, _SKETCH])
     write_folder(folder, files, _outdated(folder, name, files))
     return c_model.footprint()

@@ -41,12 +41,13 @@ def export(
     pattern: str | None = None,
     choices: Choices | None = None,
     check: Literal["luhn"] | None = None,
+    dictation: bool = False,
 ) -> Footprint | None:
     """Write a model, loaded or by its name or path, in another form.
 
-    "c" and "web" are folders with the whole recognizer, which listens for the grammar and the
-    expectations given here as `transcribe` would. `name` starts every symbol of the C, whose
-    flash and RAM are returned.
+    "c" and "web" are folders with the whole recognizer, which listens for the grammar, the
+    expectations or the dictation given here as `transcribe` would. `name` starts every symbol of
+    the C, whose flash and RAM are returned.
     """
     out = Path(out)
     if to not in FORMS:
@@ -66,20 +67,23 @@ def export(
     expected = {key: value for key, value in given.items() if value is not None}
     is_folder = _OUTPUTS[to] == "folder"
     more: dict[str, Any] = {"lists": lists, "wake": wake, "wake_timeout": wake_timeout}
-    listens = expected or any(
-        each is not None for each in (grammar, phrases, lexicon, sensitivity, *more.values())
-    )
-    if listens and not is_folder:
-        raise UsageError(f"{to} has no grammar, sensitivity or expectations; c and web take them")
+    has_grammar = any(each is not None for each in (grammar, phrases, lexicon, *more.values()))
+    if not is_folder and (has_grammar or expected or dictation or sensitivity is not None):
+        raise UsageError(
+            f"{to} has no grammar, sensitivity, expectations or dictation; c and web take them"
+        )
     if not is_folder and out.is_dir():
         raise AsrOracleError(f"{out}: is a folder, and {to} is exported as one file")
     try:
         with claim(out, _OUTPUTS[to]):
             loaded = model.model if isinstance(model, Recognizer) else read_model(os.fspath(model))
             if is_folder:
-                compiled = grammar_for(loaded, grammar, phrases, lexicon, find=True, **more)
+                compiled = None  # dictation passes over the grammar that a model carries
+                if has_grammar or not dictation:
+                    compiled = grammar_for(loaded, grammar, phrases, lexicon, find=True, **more)
                 level = 0.5 if sensitivity is None else checked_sensitivity(sensitivity)
-                return _export_folder(loaded, to, out, name, Listening(compiled, level, expected))
+                listening = Listening(compiled, level, expected, dictation)
+                return _export_folder(loaded, to, out, name, listening)
             _export_file(loaded, to, out, name)
             return None
     except UnfitModelError as reason:

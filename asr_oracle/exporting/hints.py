@@ -16,11 +16,14 @@ _MOST_NAMED = 8
 _DRAWN = 300
 _USUAL_WORDS = 5  # in a command
 _EXAMPLE_TAG = re.compile(r"@example[ \t]+([^\n*@]+)")  # of JSGF's documentation comments
+_SENTENCE = "my room number is two hundred and twelve"
 _DIGITS = "4073185296"
 
 
 def what_it_hears(c_model: CModel, listening: Listening) -> str:
-    if grammar := listening.grammar:
+    if listening.dictation:
+        return "It writes down what you say in English, with numbers as digits."
+    if grammar := c_model.grammar:
         heard = f"these commands: {_listed(list(map(_as_words, grammar.intents)))}"
     elif c_model.hears_digits:
         heard = f"numbers{_conditions(listening)}"
@@ -33,6 +36,8 @@ def what_it_hears(c_model: CModel, listening: Listening) -> str:
 
 def things_to_say(c_model: CModel, listening: Listening) -> list[str]:
     """None where expectations might refuse them."""
+    if listening.dictation:
+        return [_SENTENCE]
     if listening.expected.keys() - ({"length"} if c_model.hears_digits else set()):
         return []
     if listening.grammar:

@@ -39,7 +39,7 @@ _KERNELS = f"{DEFAULT_NAME}_kernels_wasm.c"
 
 def export_web(model: Model, folder: Path, listening: Listening | None = None) -> None:
     listening = listening or Listening()
-    c_model = CModel(model, listening, MOST_WORDS)
+    c_model = CModel(model, listening, MOST_WORDS, as_strings=True)
     about = string_literal(json.dumps(_about(model, c_model, listening)))
     sources = c_files(c_model, DEFAULT_NAME, ["web/bridge.c"], about=about)
     files = {file: with_banner(file, (_WEB / file).read_text("utf-8")) for file in _SERVED}
@@ -47,12 +47,13 @@ def export_web(model: Model, folder: Path, listening: Listening | None = None) -
 
 
 def _about(model: Model, c_model: CModel, listening: Listening) -> dict[str, Any]:
-    grammar = listening.grammar
+    grammar = c_model.grammar
     return {
         "notice": BANNER,
         "card": model.card,
         "vocabulary": c_model.words,
         "has_digits": c_model.hears_digits,
+        "dictates": listening.dictation,
         "intents": grammar.intents if grammar else [],
         "slots": grammar.slots if grammar else [],
         "sensitivity": listening.sensitivity,

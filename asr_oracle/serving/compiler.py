@@ -8,13 +8,16 @@ import asyncio
 import math
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 import time
 import warnings
 from collections import OrderedDict
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from io import BytesIO
 from multiprocessing import forkserver
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
@@ -121,7 +124,7 @@ class Compiler:
             try:
                 while not unwanted.is_set():
                     if receiver.poll(_POLL_SECONDS):
-                        return receiver.recv()
+                        return _Unpickler(BytesIO(receiver.recv_bytes()), self._recognizer).load()
             except (OSError, EOFError):
                 process.join()
                 if process.exitcode != _OUT_OF_TIME:
@@ -145,11 +148,37 @@ def _compile_and_send(
             warnings.simplefilter("always", AsrOracleWarning)
             prepared = question.prepared_by(recognizer)
         ours = (str(each.message) for each in caught if each.category is AsrOracleWarning)
-        sender.send(Compiled(prepared, tuple(ours)))
+        _Pickler(packed := BytesIO(), recognizer).dump(Compiled(prepared, tuple(ours)))
+        sender.send_bytes(packed.getvalue())
     except AsrOracleError as error:
         sender.send(str(error))
     except Exception as error:  # a traceback would put the client's text in the log
         sender.send(f"the config could not be used ({type(error).__name__})")
+
+
+def _language_arrays(recognizer: Recognizer) -> Mapping[str, Any]:
+    language_model = recognizer.model.language_model
+    return language_model.arrays if language_model else {}
+
+
+class _Pickler(pickle.Pickler):
+    """Sends the language model by name, as a copy in each kept graph could be megabytes."""
+
+    def __init__(self, file: BytesIO, recognizer: Recognizer) -> None:
+        super().__init__(file)
+        self._names = {id(array): name for name, array in _language_arrays(recognizer).items()}
+
+    def persistent_id(self, part: Any) -> str | None:
+        return self._names.get(id(part))
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, file: BytesIO, recognizer: Recognizer) -> None:
+        super().__init__(file)
+        self._arrays = _language_arrays(recognizer)
+
+    def persistent_load(self, name: str) -> Any:
+        return self._arrays[name]
 
 
 def _exit_at(cpu_time: float) -> None:

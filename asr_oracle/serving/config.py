@@ -26,6 +26,7 @@ _KINDS: dict[str, tuple[tuple[type, ...], str]] = {
     "pause": (_NUMBER, "a number of seconds"),
     "sensitivity": (_NUMBER, "a number from 0 to 1"),
     "min_confidence": (_NUMBER, "a number from 0 to 1"),
+    "dictation": ((bool, int), "true or false"),
     "grammar": ((str,), "the grammar's text"),
     "lexicon": ((str,), "the lexicon's text"),
     "phrases": ((list,), "a list of phrases"),
@@ -60,6 +61,7 @@ class Question:
     pause: float = PAUSE
     sensitivity: float = 0.5
     min_confidence: float = 0.0
+    dictation: bool = False
     phrase_list: tuple[str, ...] = ()
     lexicon: str = ""
     lists: tuple[tuple[str, tuple[str, ...]], ...] | None = None
@@ -161,10 +163,14 @@ def _question_after(before: Question, values: Mapping[str, Any], servers_own: Qu
     listed = asked.pop("phrase_list", None) or ()
     if not any(each.replace(_UNKNOWN_WORD, "").strip() for each in listed):
         listed = ()
-    if not (asked or listed):  # to Vosk, an empty list is none: it hears what it was started with
+    dictation = values.get("dictation")
+    if not (asked or listed) and (dictation is None or bool(dictation) == before.dictation):
+        # To Vosk an empty list is none, so it hears what it was started with.
         return servers_own if "phrase_list" in values and before.phrase_list else before
+    if not (listed or any(each is not None for each in asked.values())):
+        return Question(dictation=servers_own.dictation if dictation is None else bool(dictation))
     text, phrases = asked.pop("grammar", None) or "", asked.pop("phrases", None) or ()
     if text and listed:
         raise UsageError('a config has "grammar" or "phrase_list", not both')
     grammar = GrammarSource(text, phrases) if text or phrases else None
-    return Question(grammar, phrase_list=listed, **asked)
+    return Question(grammar, dictation=bool(dictation), phrase_list=listed, **asked)

@@ -62,6 +62,8 @@ def _final(results: Sequence[dict[str, Any]], config: Config) -> dict[str, Any]:
     reply["confidence"] = min((each["confidence"] for each in results), default=0.0)
     if config.max_alternatives:
         reply["alternatives"] = [dict(reply)]
+    if config.question.dictation:
+        reply["written"] = " ".join(each.get("written", each["text"]) for each in results)
     reply["digits"] = "".join(each["digits"] for each in results)
     return reply | {"intent": first.get("intent"), "slots": first.get("slots", {})}
 

@@ -19,7 +19,7 @@ static const char USAGE[] =
     "usage: decode [OPTION]... FILE|-\n"
     "Reads raw 16-bit little-endian mono audio, and prints what is said.\n"
     "  --raw-rate HZ         8000, as it is unless given, or 16000\n"
-    "  --find, --whole       spot each number or match, or take the audio as a whole\n"
+    "  --find, --whole       a line for each number, match or sentence; or one for all\n"
     "  --sensitivity 0..1    higher gives fewer misses and more false alarms\n"
     "  --times               a line for each word: start, end, confidence and the word\n"
     "  --events              a line for each event: its time, its name and any text\n"
@@ -65,6 +65,18 @@ static void print_text(void *context, const asr_result *result)
     fflush(stdout);
 }
 
+static void print_sentence(void *context, const asr_result *result)
+{
+    job *work = context;
+    if (result->kind == ASR_RESULT_SENTENCE) {
+        printf(work->settings.find ? "%s%s\n" : "%s%s", work->line_is_begun ? " " : "", result->written);
+        work->line_is_begun = !work->settings.find;
+    } else if (result->kind == ASR_RESULT_END && !work->settings.find) {
+        putchar('\n');
+    }
+    fflush(stdout);
+}
+
 static void print_times(void *unused, const asr_result *result)
 {
     (void)unused;
@@ -89,7 +101,7 @@ static void print_result(void *context, const asr_result *result)
     snprintf(work->line + used, sizeof work->line - used, "%s%s",
              used && *result->word && !ASR_HEARS_DIGITS ? " " : "",
              ASR_HEARS_DIGITS ? result->digits : result->word);
-    if (result->kind != ASR_RESULT_NUMBER)
+    if (result->kind != (ASR_DICTATES ? ASR_RESULT_SENTENCE : ASR_RESULT_NUMBER))
         return;
     printf("%.2f\tresult\t%s", result->time_ms / 1000.0, work->line);
     if (result->intent)
@@ -180,7 +192,8 @@ static int read_arguments(char **arguments, job *work)
 
 int main(int argc, char **argv)
 {
-    job work = {{8000, ASR_HAS_GRAMMAR, NULL, 0}, ASR_SENSITIVITY, print_text, NULL, "", 0, 0};
+    job work = {{8000, ASR_HAS_GRAMMAR, NULL, 0}, ASR_SENSITIVITY,
+                ASR_DICTATES ? print_sentence : print_text, NULL, "", 0, 0};
     if (argc < 2 || !read_arguments(argv + 1, &work)) {
         fputs(USAGE, stderr);
         return 2;

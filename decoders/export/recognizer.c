@@ -6,15 +6,24 @@
 #include "decimator.h"
 #include "frontend.h"
 #include "model.h"
+#include "written.h"
 
 #define FASTEST_BATCH ${fastest_batch}
 #define MOST_BLOCK_FRAMES ${block_frames}
-#define MOST_WORDS ${most_words} /* of a match */
+#define MOST_WORDS ${most_words} /* of a match or a sentence */
+#define DIGITS_FOR_A_WORD sizeof(((asr_event *)0)->digits)
 #define ALIGNMENT 16
 
 typedef struct {
-    uint32_t count, words[MOST_WORDS], path[${path_cells}];
+    uint32_t count, words[ASR_HAS_GRAMMAR ? MOST_WORDS : 1], path[${path_cells}];
 } match;
+
+typedef struct {
+    size_t count, number_words;   /* the latter are the last ones, of a number that is open */
+    size_t number_start, length;  /* in `digits` */
+    asr_dictated words[MOST_WORDS];
+    char digits[2 * MOST_WORDS * DIGITS_FOR_A_WORD]; /* of each number, with a 0 after it */
+} sentence;
 
 /* After this in the caller's memory come the floats, and then the decoder's part. */
 struct asr_recognizer {
@@ -30,6 +39,9 @@ struct asr_recognizer {
     size_t frames;      /* in `features` */
     size_t text_length; /* of the partial result in `text` */
     int is_wideband, finished;
+#if ASR_DICTATES
+    sentence sentence;
+#endif
     match match;
     char text[${text_bytes}];
 };
@@ -54,10 +66,11 @@ static uint32_t milliseconds(const asr_recognizer *recognizer, uint32_t steps)
 static const char *spelling(uint32_t word)
 {
 #if ASR_HAS_GRAMMAR
-    return asr_word_name(&asr_model_grammar, word);
-#else
-    return asr_model_words[word];
+    if (word < asr_model_grammar.word_count)
+        return asr_word_name(&asr_model_grammar, word);
+    word -= asr_model_grammar.word_count;
 #endif
+    return (const char *)asr_model_words.text + asr_model_words.starts[word];
 }
 
 #if ASR_HAS_GRAMMAR
@@ -96,24 +109,52 @@ size_t asr_result_slot(const asr_result *result, const char *name, char *value, 
     return 0;
 }
 
+#if ASR_DICTATES
+static void dictate(asr_recognizer *recognizer, const asr_event *event, asr_result *result)
+{
+    sentence *said = &recognizer->sentence;
+    for (const char *digit = event->digits; *digit; digit++)
+        said->digits[said->length++] = *digit;
+    if (event->kind == ASR_EVENT_WORD) {
+        said->words[said->count++] = (asr_dictated){result->word, NULL, 0};
+        said->number_words += event->is_number;
+        return;
+    }
+    if (said->number_words) {
+        asr_dictated *first = &said->words[said->count - said->number_words];
+        first->digits = said->digits + said->number_start, first->words = said->number_words;
+        said->digits[said->length++] = '\0';
+        said->number_start = said->length, said->number_words = 0;
+    }
+    said->length = said->number_start;
+    if (event->kind == ASR_EVENT_PHRASE) {
+        asr_write_sentence(said->words, said->count, recognizer->text);
+        result->kind = ASR_RESULT_SENTENCE, result->written = recognizer->text;
+        said->count = said->length = said->number_start = 0;
+    }
+}
+#endif
+
 static void report_result(asr_recognizer *recognizer, const asr_event *event)
 {
     const asr_task *task = recognizer->decoder.task;
     asr_result result;
-    result.kind = event->kind == ASR_EVENT_WORD     ? ASR_RESULT_WORD
-                  : event->kind == ASR_EVENT_PHRASE ? ASR_RESULT_NUMBER
-                                                    : ASR_RESULT_END;
+    result.kind = event->kind == ASR_EVENT_WORD                                        ? ASR_RESULT_WORD
+                  : event->kind == ASR_EVENT_PHRASE || event->kind == ASR_EVENT_NUMBER ? ASR_RESULT_NUMBER
+                                                                                       : ASR_RESULT_END;
     result.word = event->kind == ASR_EVENT_WORD ? spelling(event->word) : "";
     result.digits = event->digits;
     result.start_ms = milliseconds(recognizer, event->start);
     result.end_ms = milliseconds(recognizer, event->end);
     result.time_ms = milliseconds(recognizer, event->time);
     result.confidence = event->confidence;
-    result.intent = NULL, result.match = NULL;
+    result.intent = NULL, result.match = NULL, result.written = "";
     result.after_speech = event->kind == ASR_EVENT_WORD && task->decides_early
                           && event->speech >= task->rules.speech_steps;
 #if ASR_HAS_GRAMMAR
     interpret(recognizer, event, &result);
+#elif ASR_DICTATES
+    dictate(recognizer, event, &result);
 #endif
     recognizer->listener(recognizer->context, &result);
     if (event->kind != ASR_EVENT_WORD)
@@ -144,8 +185,22 @@ static void report_turn(asr_recognizer *recognizer, const asr_event *event)
         recognizer->turn_listener(recognizer->context, turn, time, recognizer->text);
 }
 
+#if ASR_DICTATES
+/* Speech that goes on with no breath at all is cut where there is no more room. */
+static void make_room(asr_recognizer *recognizer, const asr_event *word)
+{
+    const asr_event cut = {.kind = ASR_EVENT_PHRASE, .start = word->start, .end = word->start,
+                           .time = word->time};
+    if (word->kind == ASR_EVENT_WORD && recognizer->sentence.count == MOST_WORDS)
+        report_result(recognizer, &cut);
+}
+#endif
+
 static void report(void *recognizer, const asr_event *event)
 {
+#if ASR_DICTATES
+    make_room(recognizer, event);
+#endif
     if (event->kind == ASR_EVENT_GUESS)
         add_guess(recognizer, spelling(event->word));
     else if (event->kind >= ASR_EVENT_SPEECH_START)

@@ -29,6 +29,8 @@ extern "C" {
 #define ASR_HEARS_DIGITS ${hears_digits}
 /* 1 if it was exported with a grammar, so that results have an intent and slots. */
 #define ASR_HAS_GRAMMAR ${has_grammar}
+/* 1 if it was exported with --dictation, so that it gives every word, and sentences. */
+#define ASR_DICTATES ${dictates}
 
 enum {
     ASR_OK = 0,
@@ -42,6 +44,7 @@ typedef enum {
     ASR_RESULT_WORD,   /* a word has become final */
     ASR_RESULT_NUMBER, /* a pause or other speech has ended a number: its times and confidence */
     ASR_RESULT_END,    /* the last result, with the confidence that all before it was right */
+    ASR_RESULT_SENTENCE, /* in dictation, a pause has ended the words and numbers just before */
     ASR_RESULT_MATCH = ASR_RESULT_NUMBER /* with a grammar; its words came just before */
 } asr_result_kind;
 
@@ -56,6 +59,7 @@ typedef struct {
     float confidence;          /* from 0 to 1 */
     uint32_t time_ms;          /* the place in the audio at which it became known */
     const char *intent;        /* valid for ever; NULL unless this is a match */
+    const char *written;       /* a sentence, with its numbers as digits; otherwise "" */
     const void *match;         /* private */
     int after_speech;          /* of a word: other speech came between it and the last */
 } asr_result;
@@ -67,8 +71,8 @@ extern const char *const asr_slot_names[];
  * the whole length. That is 0 if the slot was not filled, or if the result is no match. */
 size_t asr_result_slot(const asr_result *result, const char *name, char *value, size_t capacity);
 
-/* Called from within feed and finish, and must not call them on the same stream. The result and its
- * digits last only for the call. */
+/* Called from within feed and finish, and must not call them on the same stream. The result, its
+ * digits and its written text last only for the call. */
 typedef void (*asr_listener)(void *context, const asr_result *result);
 
 /* What happens in a conversation, besides its results. */

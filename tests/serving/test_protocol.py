@@ -17,7 +17,9 @@ import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import asr_oracle
 from asr_oracle import AsrOracleError, Event, Match, Transcript
+from asr_oracle.audio import read_audio
 from asr_oracle.serving.audio import IncomingAudio
 from asr_oracle.serving.config import Config, Question
 from asr_oracle.serving.replies import Replies
@@ -246,6 +248,24 @@ def test_a_client_fills_the_lists_of_the_grammar_that_it_has(server, dial, speec
     assert line.results(speech) == []
     line.configure(lists={"who": "/a/file.txt"})
     assert "a list of phrases for each rule" in line.reply()["error"]
+
+
+def test_a_server_that_dictates_gives_vosks_clients_every_word(start_server, dial, speech):
+    timer = Path(asr_oracle.__file__).parent / "grammar" / "examples" / "timer.flac"
+    audio = np.pad(np.rint(32767 * read_audio(timer)).astype("<i2"), (0, 16000)).tobytes()
+    line = dial(start_server("--dictation").url)
+    replies = line.say(audio)
+    assert any("timer for" in reply.get("partial", "") for reply in replies)
+    [reply] = [each for each in replies if each.get("text")]
+    assert reply["text"].endswith("timer for twenty five minutes")
+    assert [each["word"] for each in reply["result"]] == reply["text"].split()
+    assert (reply["written"].endswith("for 25 minutes"), reply["digits"]) == (True, "25")
+    line.configure(length=7)
+    assert ["written" in each for each in line.results(speech)] == [False]
+    line.configure(length=None)
+    assert "minutes" in said(line.say(audio))
+    line.configure(dictation=False)
+    assert said(line.say(audio)) == "twenty five"
 
 
 def test_the_dial_plan_of_the_docs_gives_each_question_its_own_answer(server, dial, speech):

@@ -216,6 +216,13 @@ def test_a_grammar_is_compiled_once_for_all_calls_or_given_up_on():
         asyncio.run(Compiler(recognizer, most_seconds=0).compile(Question(pattern="[0-9]{40}")))
 
 
+def test_compiled_questions_share_the_models_language_model():
+    recognizer = load_model("english")
+    compiled = asyncio.run(Compiler(recognizer).compile(Question(dictation=True)))
+    language = compiled.prepared.request.task.fields["graph"]["language"]
+    assert language["branches"] is recognizer.model.language_model.arrays["branches"]
+
+
 def costly_phrases(first):
     """They take several seconds to compile."""
     return [" ".join((first, *each)) for each in product(WORDS.split(), repeat=5)][:30_000]

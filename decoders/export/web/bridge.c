@@ -8,8 +8,8 @@
 
 IMPORTED("result")
 void hand_result(const asr_result *result, int kind, const char *word, const char *digits,
-                 const char *intent, uint32_t start_ms, uint32_t end_ms, uint32_t time_ms,
-                 float confidence);
+                 const char *intent, const char *written, uint32_t start_ms, uint32_t end_ms,
+                 uint32_t time_ms, float confidence);
 IMPORTED("turn") void hand_turn(void *context, asr_turn_event event, uint32_t time_ms, const char *text);
 
 extern char __heap_base[];
@@ -22,7 +22,7 @@ static void on_result(void *context, const asr_result *result)
 {
     (void)context;
     hand_result(result, (int)result->kind, result->word, result->digits, result->intent,
-                result->start_ms, result->end_ms, result->time_ms, result->confidence);
+                result->written, result->start_ms, result->end_ms, result->time_ms, result->confidence);
 }
 
 EXPORTED("start")

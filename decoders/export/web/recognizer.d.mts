@@ -10,6 +10,8 @@ export interface Match extends Span { text: string; intent: string; slots: Recor
 
 export interface Transcript {
   text: string;
+  /** In dictation: the text, with numbers as digits. */
+  written?: string;
   digits: string;
   confidence: number;
   words: Word[];
@@ -47,7 +49,7 @@ export interface Stream {
   readonly duration: number;
   /** Returns the words that have become final. */
   feed(chunk: Samples): Word[];
-  /** Each number or match that has ended since the last call. */
+  /** Each number, match or sentence that has ended since the last call. */
   take_phrases(): Transcript[];
   take_events(): TurnEvent[];
   /** Ends the stream, and returns what `transcribe` gives for all of it. */
@@ -58,8 +60,10 @@ export interface Recognizer {
   readonly about: {
     bytes: number;
     card: Record<string, unknown>;
+    /** Without the words of a language model. */
     vocabulary: string[];
     has_digits: boolean;
+    dictates: boolean;
     intents: string[];
     slots: string[];
     sensitivity: number;

@@ -4,7 +4,7 @@ const RATE = 8000;
 const NATIVE_RATES = [RATE, 2 * RATE];
 const BLOCK = 16384; // samples that enter the WebAssembly at a time
 const PAGE_BYTES = 65536;
-const RESULTS = ["word", "phrase", "end"];
+const RESULTS = ["word", "phrase", "end", "sentence"];
 const TURNS = ["speech_start", "partial", "no_match", "no_input"];
 
 export async function load(source = new URL("recognizer.wasm", import.meta.url)) {
@@ -131,12 +131,13 @@ class Resampler {
 
 const seconds = (ms) => (ms >>> 0) / 1000;
 
-function transcript(phrases, confidence) {
+function transcript(phrases, confidence, dictates) {
   const all = (key) => phrases.flatMap((phrase) => phrase[key]);
   const matches = all("matches");
   const { intent = null, slots = {} } = matches[0] ?? {};
   const [text, digits] = [all("text").join(" "), all("digits").join("")];
-  return { text, digits, confidence, words: all("words"), numbers: all("numbers"), intent, slots, matches };
+  const written = dictates && { written: all("written").join(" ") };
+  return { text, ...written, digits, confidence, words: all("words"), numbers: all("numbers"), intent, slots, matches };
 }
 
 class Stream {
@@ -146,6 +147,7 @@ class Stream {
   #fresh = []; // words since `feed` began
   #words = []; // of the phrase that is open
   #digits = "";
+  #numbers = []; // of the sentence that is open
   #phrases = [];
   #taken = 0;
   #events;
@@ -240,21 +242,24 @@ class Stream {
   }
 
   #listener = {
-    result: (result, kind, word, digits, intent, startMs, endMs, timeMs, sureness) => {
-      const engine = this.#engine, confidence = Math.round(sureness * 1e4) / 1e4;
+    result: (result, kind, word, digits, intent, written, startMs, endMs, timeMs, sureness) => {
+      const engine = this.#engine, { dictates } = engine.about, confidence = Math.round(sureness * 1e4) / 1e4;
+      const span = { start: seconds(startMs), end: seconds(endMs), confidence, channel: 0 };
       this.#digits += engine.text(digits);
       if (RESULTS[kind] === "word") {
-        const [start, end] = [seconds(startMs), seconds(endMs)];
-        const heard = { word: engine.text(word), start, end, confidence, channel: 0 };
+        const heard = { word: engine.text(word), ...span };
         this.#words.push(heard);
         this.#fresh.push(heard);
-      } else if (RESULTS[kind] === "phrase") {
-        if (!this.#words.length) return;
-        const phrase = this.#endPhrase(confidence, intent && { intent: engine.text(intent), slots: engine.slots(result) });
+      } else if (RESULTS[kind] === "end") {
+        this.#result = transcript(this.#phrases, confidence, dictates);
+      } else if (dictates && RESULTS[kind] === "phrase") {
+        this.#numbers.push({ digits: this.#digits, ...span });
+        this.#digits = "";
+      } else if (this.#words.length) {
+        const meaning = intent && { intent: engine.text(intent), slots: engine.slots(result) };
+        const phrase = this.#endPhrase(confidence, meaning, engine.text(written));
         this.#phrases.push(phrase);
         this.#events?.push({ event: "result", time: seconds(timeMs), ...phrase });
-      } else {
-        this.#result = transcript(this.#phrases, confidence);
       }
     },
     turn: (kind, timeMs, text) => {
@@ -263,14 +268,14 @@ class Stream {
     },
   };
 
-  #endPhrase(confidence, meaning) {
-    const words = this.#words.splice(0), digits = this.#digits;
-    const text = words.map((each) => each.word).join(" ");
+  #endPhrase(confidence, meaning, written) {
+    const words = this.#words.splice(0), text = words.map((each) => each.word).join(" ");
     const span = { start: words[0].start, end: words.at(-1).end, confidence, channel: 0 };
-    const numbers = digits ? [{ digits, ...span }] : [];
+    const numbers = this.#digits ? [{ digits: this.#digits, ...span }] : this.#numbers.splice(0);
     const matches = meaning ? [{ text, ...meaning, ...span }] : [];
+    const digits = numbers.map((each) => each.digits);
     this.#digits = "";
-    return transcript([{ text, digits, words, numbers, matches }], confidence);
+    return transcript([{ text, written, digits, words, numbers, matches }], confidence, written);
   }
 }
 
