@@ -15,10 +15,8 @@ if TYPE_CHECKING:
     from asr_oracle.exporting.forms import export
     from asr_oracle.recognizer import Recognizer, load_model
     from asr_oracle.stream import Stream
+    from asr_oracle.training.commands import distill, label, train
     from asr_oracle.training.oracles.protocol import Oracle
-    from asr_oracle.training.pipeline.distill import distill
-    from asr_oracle.training.pipeline.label import label
-    from asr_oracle.training.pipeline.train import train
 
 __all__ = [
     "Alternative",
@@ -55,9 +53,9 @@ _HOMES = {
     "Measurement": "evaluation.measurements",
     "Oracle": "training.oracles.protocol",
     "export": "exporting.forms",
-    "train": "training.pipeline.train",
-    "label": "training.pipeline.label",
-    "distill": "training.pipeline.distill",
+    "train": "training.commands",
+    "label": "training.commands",
+    "distill": "training.commands",
 }
 
 

@@ -69,6 +69,7 @@ def compare_with_memory(folder: Path) -> None:
     """The same network, batch size and trainer; in memory, the inputs are already stacked."""
     import torch
 
+    from asr_oracle.training.config import Targets
     from asr_oracle.training.fit.architectures import mlp
     from asr_oracle.training.fit.frames import Frames
     from asr_oracle.training.fit.losses import Batch, Loss, rows_of
@@ -79,7 +80,8 @@ def compare_with_memory(folder: Path) -> None:
 
     store, size, rng = open_store(folder), 1024, np.random.default_rng(0)
     specs = [*mlp([100]), LayerSpec(store.student.network.units, activation="linear")]
-    module, reader = TorchNetwork(specs, np.zeros(26), np.full(26, 0.1)), StoreReader(store, 0)
+    module = TorchNetwork(specs, np.zeros(26), np.full(26, 0.1))
+    reader = StoreReader(store, 0, 500_000, True, Targets())
     network = module.to_network()
 
     def streamed():

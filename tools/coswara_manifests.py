@@ -19,7 +19,7 @@ from asr_oracle.features import HOP_MS
 from asr_oracle.model.file import read_model
 from asr_oracle.model.model import Model
 from asr_oracle.recipes.models.prompts import ONES, TEENS
-from asr_oracle.training.align.labels import along, doubt
+from asr_oracle.training.align.labels import alignment_score, along
 from asr_oracle.training.read.clips import load_clips
 
 _PROMPT = (*ONES, *TEENS, "twenty")
@@ -32,7 +32,7 @@ def seconds_before_ten(model: Model, utterance: Utterance) -> float | None:
         return None
     logs = model.network.log_outputs(model.network.logits(clips[0].features))
     found = force_align(logs - 0.3 * model.log_priors, model.lexicon, _PROMPT)
-    if not found or doubt(logs, found.units(model.lexicon)) > _MOST_DOUBT:
+    if not found or alignment_score(logs, found.units(model.lexicon)) > _MOST_DOUBT:
         return None
     spans = along(clips[0], found, model.lexicon).spans
     assert spans is not None

@@ -37,10 +37,11 @@ COMMANDS = {
 # Packages that the base install lacks: what needs each, and the extra that brings it.
 EXTRAS = {
     "torch": ("training", "train"),
+    "pydantic": ("training", "train"),
     "scipy": ("training", "train"),
     "sklearn": ("training", "train"),
     "threadpoolctl": ("training", "train"),
-    "PIL": ("training", "train"),
+    "PIL": ("a recipe on characters", "ocr"),
     "piper": ("synthetic speech", "oracle"),
     "transformers": ("a pretrained encoder", "oracle"),
     "matplotlib": ("plotting", "plot"),

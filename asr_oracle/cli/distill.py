@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from asr_oracle.cli.messages import note
 from asr_oracle.cli.options import grammar_options
 from asr_oracle.cli.training_options import PATH, source_options, training_options
 
@@ -11,15 +12,15 @@ from asr_oracle.cli.training_options import PATH, source_options, training_optio
 @click.option("--labels", type=PATH, metavar="DIR", help="A store that `label` wrote.")
 @training_options
 @grammar_options
-def command(grammar: dict[str, Any], **given: Any) -> None:
+def command(grammar: dict[str, Any], **given: Any) -> int:
     """Train a small model, the OTN, to imitate an oracle on unlabelled audio.
 
-    With a grammar it needs no audio: it synthesizes speech, has english label it, and writes a
-    model of 64 KB that carries the grammar.
+    With a grammar it needs no audio: it writes a model of 64 KB that carries the grammar. With a
+    pool too, that model first learns from english, or from --oracle.
 
     If it is stopped, the same command carries on.
     """
-    from asr_oracle.training.pipeline.distill import run_distill
+    from asr_oracle.training import commands
 
-    given |= {"lexicon": None, **grammar}
-    run_distill(**given)
+    job = commands.run(given.pop("out"), commands.distill_config, note, **given, **grammar)
+    return 1 if job.problems.failures else 0

@@ -10,17 +10,17 @@ from asr_oracle.cli.training_options import PATH, source_options
 @click.command("label")
 @source_options
 @click.option("--out", type=PATH, required=True, metavar="DIR", help="The label store to write.")
-def command(copies: int | None, out: Path, **sources: Any) -> int:
+def command(out: Path, **sources: Any) -> int:
     """Have an oracle label every frame of a pool, for `distill --labels`.
 
     If it is stopped, the same command carries on.
     """
     from asr_oracle.training import processes
+    from asr_oracle.training.commands import run_label
     from asr_oracle.training.label.store import SKIPPED_NAME
-    from asr_oracle.training.pipeline.label import experts_from, run_label
 
-    store = run_label(experts_from(**sources), out, copies)
-    if processes.rank() != 0:
+    store = run_label(out, **sources).store
+    if processes.rank() != 0 or not store:
         return 0
     if store.skipped:
         note(f"Clips skipped: {store.skipped}, all listed in {out / SKIPPED_NAME}.")

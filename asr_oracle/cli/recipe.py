@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from asr_oracle.cli.messages import note
-from asr_oracle.recipes.engine import all_recipes, run_recipe
+from asr_oracle.recipes.engine.recipe import all_recipes
 
 
 class _ListsRecipes(click.Command):
@@ -36,6 +36,8 @@ def command(
     reuse: tuple[Path, ...],
 ) -> int:
     """Run a whole experiment. After an interruption, the same command carries on."""
+    from asr_oracle.recipes.engine.run import run_recipe
+
     run = run_recipe(name, out, corpus_folder, config, assignments, reuse)
     if (table := out / "table.md").is_file():
         click.echo(table.read_text(encoding="utf-8"), nl=False)

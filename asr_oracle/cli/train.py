@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from asr_oracle.cli.messages import note
 from asr_oracle.cli.training_options import PATH, training_options
 
 
@@ -17,7 +18,6 @@ from asr_oracle.cli.training_options import PATH, training_options
 )
 @click.option(
     "--lexicon",
-    "spelling",
     type=PATH,
     metavar="FILE",
     help="Pronunciations, as in CMUdict, and what words write, as in `sifr = 0`. None is needed.",
@@ -35,11 +35,12 @@ from asr_oracle.cli.training_options import PATH, training_options
     help="Make an oracle for `distill` on a pretrained encoder, such as openai/whisper-base.",
 )
 @training_options
-def command(**given: Any) -> None:
+def command(**given: Any) -> int:
     """Train a model from transcribed audio, or adapt one with --init.
 
     If it is stopped, the same command carries on.
     """
-    from asr_oracle.training.pipeline.train import run_train
+    from asr_oracle.training import commands
 
-    run_train(**given)
+    job = commands.run(given.pop("out"), commands.train_config, note, **given)
+    return 1 if job.problems.failures else 0

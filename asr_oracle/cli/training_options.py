@@ -3,11 +3,9 @@
 import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import click
 
-from asr_oracle.cli.messages import note
 from asr_oracle.cli.options import Command
 
 PATH = click.Path(path_type=Path)
@@ -66,7 +64,7 @@ _SOURCES = (
         "--copies",
         type=click.IntRange(0, 100),
         metavar="N",
-        help="Jittered copies of the pool in an epoch: up to 24 by default; 0 for it as it is.",
+        help="Augmented copies of the pool in an epoch: up to 24 by default; 0 for it as it is.",
     ),
 )
 
@@ -76,19 +74,7 @@ def _with(options: Sequence[Callable[[Command], Command]], command: Command) -> 
 
 
 def training_options(command: Command) -> Command:
-    """Add TRAINING and --out. The command gets `options` and `outputs`, and sets no exit status."""
-
-    @functools.wraps(command)
-    def with_training(out: Path, **given: Any) -> int:
-        from asr_oracle.training.pipeline.options import Options
-        from asr_oracle.training.pipeline.outputs import claimed
-
-        own = {key: given.pop(key) for key in ("dev", "hidden", "init", "epochs", "seed", "device")}
-        with claimed(out, note) as outputs:
-            command(options=Options.of(**own), outputs=outputs, **given)
-        return 1 if outputs.problems.failures else 0
-
-    return _with(_TRAINING, with_training)
+    return _with(_TRAINING, command)
 
 
 def source_options(command: Command) -> Command:

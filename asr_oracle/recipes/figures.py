@@ -9,6 +9,7 @@ from tabulate import tabulate
 from asr_oracle.files.atomic import replacing
 
 Estimate = tuple[float, Sequence[float], Sequence[float]]  # a mean, its interval, and each seed's
+_LEVEL = 0.05  # a lower p-value is unlikely to be chance
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -18,6 +19,25 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def with_interval(value: float, interval: Sequence[float], sign: str = "") -> str:
     return f"{value:{sign}.2f} ({interval[0]:{sign}.2f} to {interval[1]:{sign}.2f})"
+
+
+def finding(claims: Iterable[tuple[str, str, float, float, float]], errors: str) -> str:
+    """A sentence for each two models, their error rates and the p-value of their difference."""
+    sentences = []
+    for a, b, ours, theirs, p_value in claims:
+        change = f"{abs(ours / theirs - 1):.0%} " if theirs else ""
+        made = f"{change}{'fewer' if ours < theirs else 'more'} {errors} than"
+        chance = "is unlikely to be chance" if p_value < _LEVEL else "could be chance"
+        p_text = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
+        sentences.append(
+            f"The {_called(a)} made {made if ours != theirs else f'as many {errors} as'} the "
+            f"{_called(b)} ({ours:.1f}% against {theirs:.1f}%), which {chance} ({p_text})."
+        )
+    return "\n".join(sentences)
+
+
+def _called(name: str) -> str:
+    return {"otn": "OTN", "oracle": "oracle", "baseline": "baseline"}.get(name, f"model {name}")
 
 
 def plot_rows(path: Path, title: str, measure: str, rows: Mapping[str, Estimate]) -> None:

@@ -1,4 +1,4 @@
-"""Every speech model's way, with a package for each stage. The only code that imports torch.
+"""A `config.Config` describes a model, and `pipeline` makes it, with a package for each stage.
 
-read -> align -> oracles -> label -> scenes -> fit -> tuning -> acoustic.quantization
+This is the only code that imports torch.
 """

@@ -11,22 +11,24 @@ import numpy as np
 from asr_oracle.acoustic.quantization import quantize
 from asr_oracle.decoding.request import checked_sensitivity
 from asr_oracle.errors import AsrOracleWarning, UsageError
-from asr_oracle.grammar import Grammar
+from asr_oracle.grammar import grammar_for
 from asr_oracle.model.file import model_bytes
 from asr_oracle.model.model import Model
 from asr_oracle.model.network import Layer
 
 MOST_BYTES = 65_536
 _SPARE_BYTES = 64  # checksums and settings are written in decimal, so their length changes
-_MOST_PRUNED = 0.04  # of the weights; synthetic speech cannot make up for more
+_MOST_PRUNED = 0.04  # of the weights; the loss of more would cost too many matches
 _SENSITIVITY_LOG_ODDS = 12  # as in decoders/decoder.c
 
 
-def specialized(model: Model, grammar: Grammar) -> Model:
-    """In floats, without the cue and the words that the grammar lacks; and pruned if need be."""
-    units, lexicon = model.network.units, model.lexicon
-    *hidden, last = (_in_floats(each) for each in model.network.layers)
-    last = replace(last, weights=last.weights[:units], biases=last.biases[:units])
+def specialized(model: Model, source: Any) -> Model:
+    """In int8, without the cue and the words that the grammar lacks; and pruned if need be."""
+    units, lexicon, grammar = model.network.units, model.lexicon, grammar_for(model, source)
+    assert grammar is not None
+    model = model if model.network.is_int8 else quantize(model)
+    *hidden, last = model.network.layers
+    last = _only(last, np.arange(units))
     words = {word: ways for word, ways in lexicon.words.items() if word in grammar.words}
     model = replace(
         model,
@@ -37,7 +39,7 @@ def specialized(model: Model, grammar: Grammar) -> Model:
     )
     whole = model.network.parameters
     fewest = (1 - _MOST_PRUNED) * whole
-    while (excess := len(model_bytes(quantize(model))) + _SPARE_BYTES - MOST_BYTES) > 0:
+    while (excess := len(model_bytes(model)) + _SPARE_BYTES - MOST_BYTES) > 0:
         if model.network.parameters - excess < fewest or not (pruned := _pruned(model)):
             raise UsageError(
                 f"the grammar and the network would take {MOST_BYTES + excess:,} bytes, too far "
@@ -56,33 +58,19 @@ def _pruned(model: Model) -> Model | None:
     layers, weakest = list(model.network.layers), (inf, 0, 0)
     for at, (layer, following) in enumerate(pairwise(layers)):
         if not (layer.depthwise or layer.skip or following.depthwise) and following.skip > 1:
-            inward, outward = np.square(layer.weights), np.square(following.weights)
+            inward, outward = np.square(layer.float_weights), np.square(following.float_weights)
             sizes = inward.sum((1, 2)) * outward.sum((0, 1))
             weakest = min(weakest, (sizes.min(), at, int(sizes.argmin())))
     size, at, node = weakest
     if size == inf:
         return None
-    weights, biases = (np.delete(x, node, 0) for x in (layers[at].weights, layers[at].biases))
-    layers[at] = replace(layers[at], weights=weights, biases=biases)
+    layers[at] = _only(layers[at], np.delete(np.arange(layers[at].outputs), node))
     layers[at + 1] = replace(layers[at + 1], weights=np.delete(layers[at + 1].weights, node, 2))
     return replace(model, network=replace(model.network, layers=tuple(layers)))
 
 
-def _in_floats(layer: Layer) -> Layer:
-    return replace(layer, weights=layer.float_weights, scales=None)
-
-
-def blended(start: Model, learnt: Model, share: float) -> Model:
-    """Weights part of the way from a float model to its fine-tuned copy (Wortsman et al., 2022)."""
-    layers = tuple(
-        replace(
-            old,
-            weights=old.weights + share * (new.weights - old.weights),
-            biases=old.biases + share * (new.biases - old.biases),
-        )
-        for old, new in zip(start.network.layers, learnt.network.layers, strict=True)
-    )
-    return replace(learnt, network=replace(learnt.network, layers=layers))
+def _only(layer: Layer, nodes: np.ndarray) -> Layer:
+    return replace(layer, **{x: getattr(layer, x)[nodes] for x in ("weights", "biases", "scales")})
 
 
 def with_sensitivity(model: Model, sensitivity: float | None) -> Model:

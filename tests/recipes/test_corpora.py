@@ -79,7 +79,9 @@ def test_the_papers_split_of_the_whole_corpus_has_the_papers_sizes(tmp_path, mon
     assert (len(corpus.pooled("train")), len(corpus.pooled("test"))) == (15_322, 1_000)
     assert 900 < len(corpus.pooled("dev")) < 1_100
     assert list(corpus.test) == ["adults"]
-    assert speakers(corpus, "test") != speakers(read_tidigits(tmp_path, "paper", seed=1), "test")
+    assert speakers(corpus, "test") != speakers(
+        read_tidigits(tmp_path, "paper", split_seed=1), "test"
+    )
 
 
 @given(st.lists(st.integers(1, 9), min_size=3, max_size=12), st.integers(0, 9))
@@ -89,7 +91,7 @@ def test_the_papers_split_of_any_small_copy_keeps_speakers_apart(counts, seed):
     ]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tidigits, "_files_under", lambda folder: map(tidigits.Path, paths))
-        corpus = read_tidigits(tidigits.Path("copy"), "paper", seed=seed)
+        corpus = read_tidigits(tidigits.Path("copy"), "paper", split_seed=seed)
     assert all(corpus.pooled(split) for split in SPLITS)
     assert sum(len(speakers(corpus, split)) for split in SPLITS) == len(counts)
     assert sum(len(corpus.pooled(split)) for split in SPLITS) == len(paths)

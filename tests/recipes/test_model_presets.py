@@ -14,12 +14,10 @@ from asr_oracle.cli import main
 from asr_oracle.corpus import read_utterances, write_manifest
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.model.file import read_model
-from asr_oracle.recipes.models.pool import _with_rows
 from asr_oracle.recipes.models.prompts import make_prompt
+from asr_oracle.recipes.models.synthesis import synthesize
 from asr_oracle.recipes.models.vocabulary import are_numbers
 from asr_oracle.training.augment.sounds import make_sounds
-from asr_oracle.training.augment.synthesis import synthesize
-from asr_oracle.training.read.clips import Clip
 
 SMALL = [
     *("oracle.most_doubt=100", "student.hours=0.1", "student.epochs=2", "student.rows=2"),
@@ -56,9 +54,9 @@ def recipe(name, corpus, out, *more):
 
 
 def test_default_fits_64_kb_takes_a_grammar_and_resumes(corpus, whisper, tmp_path, capsys):
-    settings = f"oracle.encoder={whisper}", "voices.hours=0"
+    settings = (f"oracle.encoder={whisper}",)
     assert recipe("default-model", corpus, tmp_path, *settings) == 0
-    assert "voices.hours is retired" in capsys.readouterr().err
+    assert "step 3 of 5: student" in capsys.readouterr().err
 
     made = (path := tmp_path / "default.safetensors").read_bytes()
     results = json.loads((tmp_path / "results.json").read_text())
@@ -70,7 +68,7 @@ def test_default_fits_64_kb_takes_a_grammar_and_resumes(corpus, whisper, tmp_pat
     assert len(made) <= 65_536
     tested = (corpus / "an4-digits-test.jsonl").read_text().splitlines()
     assert models["default"]["utterances"] == models["oracle"]["utterances"] == len(tested)
-    history = json.loads((tmp_path / "steps/student/done.json").read_text())["result"]
+    history = json.loads((tmp_path / "steps/student/done.json").read_text())["result"]["history"]
     assert history[1]["loss"] < history[0]["loss"]
     silence = np.zeros(0, np.float32)
     assert asr_oracle.load_model(path).transcribe(silence, 8000, phrases=["beige"]).text == ""
@@ -79,23 +77,23 @@ def test_default_fits_64_kb_takes_a_grammar_and_resumes(corpus, whisper, tmp_pat
         (tmp_path / "steps" / step / "done.json").unlink()
     assert recipe("default-model", corpus, tmp_path, *settings) == 0
     assert path.read_bytes() == made
-    assert "default-model: oracle" not in capsys.readouterr().err
 
 
 def test_english_and_the_study_run_without_an_encoder(corpus, tmp_path, capsys):
     settings = "oracle.encoder=mfcc", "student.hours=0.02", "study.hours=0.01"
+    settings += "oracle.start=", "student.start="
     assert recipe("english-model", corpus, tmp_path, *settings, "common_words.words=200") == 0
-    assert len(read_model(tmp_path / "english.safetensors").common_words.words) == 200
-    assert 65_536 < (tmp_path / "english.safetensors").stat().st_size <= 2**20
+    assert len(read_model(tmp_path / "english.safetensors").language_model.words) in range(200, 240)
+    assert 65_536 < (tmp_path / "english.safetensors").stat().st_size <= 1.25 * 2**20
     study = json.loads((tmp_path / "results.json").read_text())["study"]
     assert list(study) == ["a tenth of the transcripts", "all transcripts"]
     assert "Phone error on dev" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("step", ["oracle-1", "aligner-1"])
-def test_a_preset_carries_on_from_the_bundled_models(corpus, whisper, tmp_path, step):
+@pytest.mark.parametrize("has_encoder", [True, False])
+def test_a_preset_carries_on_from_the_bundled_models(corpus, whisper, tmp_path, has_encoder):
     starts = "oracle.start=english", "student.start=default", "student.learning_rate=1e-5"
-    encoder = whisper if step == "oracle-1" else "mfcc"
+    encoder = whisper if has_encoder else "mfcc"
     settings = f"oracle.encoder={encoder}", "student.hours=0.02", *starts
     assert recipe("default-model", corpus, tmp_path, *settings) == 0
     made, earlier = read_model(tmp_path / "default.safetensors"), read_model("default")
@@ -104,14 +102,9 @@ def test_a_preset_carries_on_from_the_bundled_models(corpus, whisper, tmp_path, 
     before, after = (model.network.layers[2].float_weights.ravel() for model in (earlier, made))
     assert np.corrcoef(before, after)[0, 1] > 0.99
     assert made.card["oracle"] == (earlier.card["oracle"] if encoder == "mfcc" else str(whisper))
-    oracle = read_model(tmp_path / "steps" / step / "model.safetensors", as_oracle=True)
-    assert oracle.lexicon.tying == read_model("english").lexicon.tying
-
-
-@pytest.mark.parametrize("rows", [4, 5, 6])
-def test_an_encoder_may_give_a_row_more_or_less_than_a_clip_has_steps(rows):
-    clip, encoded = Clip(stored=np.zeros((9, 26), "f4")), np.arange(rows)[:, None]
-    assert _with_rows(clip, encoded).encoded.ravel().tolist() == [0, 1, 2, 3, min(rows - 1, 4)]
+    if encoder != "mfcc":
+        oracle = read_model(tmp_path / "steps/oracle-1/model.safetensors", as_oracle=True)
+        assert oracle.lexicon.tying == read_model("english").lexicon.tying
 
 
 @pytest.mark.parametrize(
@@ -119,7 +112,6 @@ def test_an_encoder_may_give_a_row_more_or_less_than_a_clip_has_steps(rows):
     [
         (["student.start=default"], "go together"),
         (["oracle.start=english"], "go together"),
-        (["student.start=english", "oracle.start=default"], "oracle.start must be the same model"),
         (["oracle.start=paper-otn"], "is not a model of these presets"),
         (["oracle.start=english", "study.hours=1"], "can have no start"),
     ],

@@ -7,7 +7,8 @@ from scipy import stats
 
 from asr_oracle.cli import main
 from asr_oracle.errors import AsrOracleError
-from asr_oracle.recipes.engine import find_recipe, run_recipe
+from asr_oracle.recipes.engine.recipe import find_recipe
+from asr_oracle.recipes.engine.run import run_recipe
 from asr_oracle.recipes.studies.characters import fonts, networks
 from asr_oracle.recipes.studies.characters.rendering import CLASSES, Characters, add_noise, render
 from asr_oracle.recipes.studies.characters.scores import mcnemar_test, over_seeds

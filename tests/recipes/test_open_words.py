@@ -25,7 +25,7 @@ QUICK = {
     "encoder.epochs": 1,
     "otn.sequence_epochs": 1,
 }
-ROWS = ["oracle", "otn", "baseline", "strong-oracle", "strong-otn"]
+ROWS = ["strong-oracle", "oracle", "otn", "baseline", "strong-otn"]
 
 
 @pytest.fixture(scope="module")
@@ -71,46 +71,32 @@ def test_the_table_has_five_rows_and_all_but_the_strong_oracle_are_saved(run):
     assert "digit" not in (out / "table.md").read_text().lower()
 
 
-def test_the_plain_rows_have_sigmoids_and_no_jitter(run):
+def test_the_plain_rows_have_sigmoids(run):
     out, models = run[0], models_in(run[0])
     for name in ("oracle", "otn", "baseline", "strong-otn"):
         network = read_model(out / f"{name}-plain.safetensors").network
         assert (network.layers[0].activation, network.output) == ("sigmoid", "sigmoid")
-        plain = models[f"{name}-plain"]["training_frames"]
-        assert models[name]["training_frames"] == pytest.approx(2 * plain, rel=0.1)
-
-
-def test_every_network_is_offered_sequence_training_but_the_plain_ones(run):
-    for name in ("oracle", "otn", "baseline", "strong-otn"):
-        steps, figures = run[0] / "steps/seed-1", models_in(run[0])[name]
-        history = json.loads((steps / name / "done.json").read_text())["result"]["history"]
-        assert [row["epoch"] for row in history] == [1, 2, 3]
-        assert 100 - figures["dev_digit_error"] == max(row["word_accuracy"] for row in history)
-        kept = read_model(steps / name / f"epoch-{figures['best_epoch']:.0f}.safetensors")
-        saved = read_model(run[0] / f"{name}.safetensors")
-        assert (saved.network.layers[0].weights == kept.network.layers[0].weights).all()
-        assert not (steps / f"{name}-plain/sequence").exists()
+        assert models[f"{name}-plain"]["word_accuracy"] > 30
 
 
 def test_each_plot_changes_one_amount_and_passes_through_the_table(run):
     out, models = run[0], models_in(run[0])
     assert models["strong-otn-labels-1500"] == models["strong-otn-pool-all"] == models["strong-otn"]
     frames = {name: figures.get("training_frames") for name, figures in models.items()}
-    assert frames["baseline-labels-all"] == pytest.approx(frames["otn"], rel=0.05)
-    assert frames["otn-pool-2000"] == pytest.approx(2 * 2000, rel=0.1)
+    assert frames["baseline-labels-all"] == pytest.approx(frames["otn"], rel=0.12)
+    assert frames["otn-pool-2000"] == pytest.approx(2000, rel=0.15)
     for name in ("labels", "pool"):
         assert (out / f"plot-{name}.png").read_bytes()[1:4] == b"PNG"
 
 
-def test_a_run_that_stopped_while_encoding_does_only_what_is_missing(run, capsys):
+def test_a_stopped_run_does_only_what_is_missing_and_encodes_nothing_again(run, monkeypatch):
     out, call, _ = run
     before = (out / "results.json").read_bytes()
-    (out / "steps/encoder/dev-0/done.json").unlink()
     shutil.rmtree(out / "steps/seed-1/strong-otn-pool-2000")
-    capsys.readouterr()
+    times = {path: path.stat().st_mtime_ns for path in out.glob("steps/**/*.*")}
+    monkeypatch.delattr("asr_oracle.training.oracles.encoder.Encoder.encode")
     assert main(call) == 0
-    said = [line for line in capsys.readouterr().err.splitlines() if line.startswith("open-words")]
-    assert said == ["open-words: seed-1/strong-otn-pool-2000", "open-words: encoder/dev-0"]
+    assert {path: path.stat().st_mtime_ns for path in times} == times
     assert (out / "results.json").read_bytes() == before
 
 

@@ -6,11 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from asr_oracle.cli import main
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning, UsageError
-from asr_oracle.recipes.engine import Recipe, Run
+from asr_oracle.files.records import write_record
+from asr_oracle.recipes.engine.recipe import Recipe
+from asr_oracle.recipes.engine.run import Run
 
 CONFIG = {"seeds": 1, "otn": {"hidden": 100}}
-TOY, OTHER = Recipe("toy", {}, {}), Recipe("other", {}, {})
+TOY, OTHER = Recipe("toy", {}), Recipe("other", {})
 VERSION_1 = Path(__file__).parents[1] / "formats" / "run-v1"
 
 
@@ -30,9 +33,9 @@ def finish(out, inputs=("one two",)):
 
 def test_a_finished_step_is_not_run_again_and_gives_the_same_result(tmp_path):
     with Run(TOY, CONFIG, tmp_path) as run:
-        first = run.step("a", lambda folder: {"pair": (1, 2)})
+        first = run.step("a", lambda folder: {"pair": (1, 2)}, 0)
     with Run(TOY, CONFIG, tmp_path) as run:
-        assert run.step("a", never) == first == {"pair": [1, 2]}
+        assert run.step("a", never, 0) == first == {"pair": [1, 2]}
 
 
 def test_an_interrupted_step_finds_what_it_had_saved(tmp_path):
@@ -41,9 +44,9 @@ def test_an_interrupted_step_finds_what_it_had_saved(tmp_path):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt), Run(TOY, CONFIG, tmp_path) as run:
-        run.step("a", interrupted)
+        run.step("a", interrupted, 0)
     with Run(TOY, CONFIG, tmp_path) as run:
-        assert run.step("a", lambda folder: (folder / "checkpoint").read_text()) == "epoch 3"
+        assert run.step("a", lambda folder: (folder / "checkpoint").read_text(), 0) == "epoch 3"
 
 
 @pytest.mark.parametrize(
@@ -106,7 +109,7 @@ def test_a_step_is_reused_only_where_all_that_it_depends_on_is_the_same(tmp_path
 def test_a_folder_of_each_format_is_resumed(tmp_path, name):
     with Run(TOY, CONFIG, shutil.copytree(VERSION_1.with_name(name), tmp_path / "out")) as run:
         run.record_inputs("the corpus", ["one two"])
-        assert run.step("seed-1/otn", never) == len("weights")
+        assert run.step("seed-1/otn", never, [100]) == len("weights")
 
 
 @pytest.mark.parametrize(
@@ -128,7 +131,7 @@ def test_a_damaged_step_is_named_and_done_again(tmp_path, name, old, new):
     with pytest.warns(AsrOracleWarning, match=f"{name}: damaged; starting again"):
         finish(tmp_path)
     with Run(TOY, CONFIG, tmp_path) as run:
-        assert run.step("seed-1/otn", never) == len("weights")
+        assert run.step("seed-1/otn", never, [100]) == len("weights")
     assert path.with_name("model").read_text() == "weights"
 
 
@@ -140,11 +143,26 @@ def test_a_setting_that_is_newer_than_the_folder_must_have_its_default(tmp_path)
         Run(newer, CONFIG | {"encoder": "whisper"}, tmp_path)
 
 
-def test_a_rebuilt_recipe_keeps_the_files_of_format_1_and_starts_its_steps_again(tmp_path):
+def test_an_earlier_releases_steps_are_kept_where_they_have_to_be_done_again(tmp_path):
     out = shutil.copytree(VERSION_1, tmp_path / "out")
     (out / "toy.safetensors").write_text("the old model")
     for work in (lambda folder: "fresh", never):
-        with Run(replace(TOY, rebuilt=True), {"hours": 3}, out) as run:
-            assert run.step("seed-1/otn", work) == "fresh"
+        with Run(TOY, {"hours": 3}, out) as run:
+            assert run.step("seed-1/otn", work, "another method") == "fresh"
     assert (out / "earlier/toy.safetensors").read_text() == "the old model"
     assert (out / "earlier/steps/seed-1/otn/model").read_text() == "weights"
+
+
+def test_a_run_that_an_earlier_release_finished_is_shown_and_left_as_it_is(tmp_path, capsys):
+    write_record(tmp_path / "run.json", {"recipe": "demo", "config": {"seeds": 1}, "inputs": {}})
+    (tmp_path / "results.json").write_text("{}")
+    (tmp_path / "table.md").write_text("its table")
+    before = contents(tmp_path)
+    assert main(["recipe", "demo", "--out", str(tmp_path)]) == 0
+    assert (capsys.readouterr().out, contents(tmp_path)) == ("its table", before)
+
+
+def test_a_step_whose_inputs_have_changed_is_done_again(tmp_path):
+    finish(tmp_path)
+    with Run(TOY, CONFIG, tmp_path) as run, pytest.warns(AsrOracleWarning, match="have changed"):
+        assert run.step("seed-1/otn", lambda folder: list(folder.iterdir()), [50]) == []

@@ -3,19 +3,24 @@ from pathlib import Path
 import pytest
 
 from asr_oracle.corpus.utterance import Utterance
+from asr_oracle.recipes.figures import finding
 from asr_oracle.recipes.paper.scoreboard import Scoreboard, results_markdown
 
 RIGHT = [("zero", "one")] * 8
+
+
+def heard(*texts):
+    return {str(at): " ".join(words) for at, words in enumerate(texts)}
 
 
 @pytest.fixture
 def board():
     said = [Utterance(str(at), Path(), RIGHT[at], f"speaker {at}") for at in range(8)]
     board = Scoreboard({"calls": said[:6], "forms": said[6:]})
-    board.add("good", 1, [("oh", "one"), *RIGHT[1:]], {"frame_accuracy": 60})
-    board.add("good", 2, RIGHT, {"frame_accuracy": 70})
-    board.add("bad", 1, [("zero",)] * 8)
-    board.add("bad", 2, [*RIGHT[:7], ("zero", "one", "one")])
+    board.add("good", 1, heard(("oh", "one"), *RIGHT[1:]), {"frame_accuracy": 60})
+    board.add("good", 2, heard(*RIGHT), {"frame_accuracy": 70})
+    board.add("bad", 1, heard(*[("zero",)] * 8))
+    board.add("bad", 2, heard(*RIGHT[:7], ("zero", "one", "one")))
     return board
 
 
@@ -44,5 +49,20 @@ def test_a_comparison_is_the_first_models_lead_and_counts_each_speaker_once(boar
 def test_the_table_has_a_column_for_each_set_and_seed(board):
     models = {name: board.summary(name) for name in ("good", "bad")}
     table = results_markdown("Table I", "toy speech", models, [board.compare("good", "bad")])
-    assert "| model | calls | forms | seed 1 | seed 2 |" in " ".join(table.split())
-    assert "| bad | 25.00 | 37.50 | 50.00 | 6.25 |" in " ".join(table.split())
+    rows = [line.replace("|", " ").split() for line in table.splitlines()]
+    assert ["model", "calls", "forms", "seed", "1", "seed", "2"] in rows
+    assert ["bad", "25.00", "37.50", "50.00", "6.25"] in rows
+
+
+@pytest.mark.parametrize(
+    ("ours", "p_value", "words"),
+    [
+        (7.5, 0.0002, "25% fewer errors than the baseline (7.5% against 10.0%), which is unlikely"),
+        (11, 0.4, "10% more errors than the baseline (11.0% against 10.0%), which could be chance"),
+        (10, 1, "as many errors as the baseline"),
+    ],
+)
+def test_a_finding_says_who_leads_and_whether_that_could_be_chance(ours, p_value, words):
+    assert finding([("otn", "baseline", ours, 10, p_value)], "errors").startswith(
+        f"The OTN made {words}"
+    )

@@ -1,14 +1,15 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from asr_oracle.errors import AsrOracleWarning, UsageError
-from asr_oracle.recipes.engine import Recipe, find_recipe, merge_settings
-from asr_oracle.recipes.engine.recipe import flatten, read_recipe
+from asr_oracle.errors import UsageError
+from asr_oracle.recipes.engine.recipe import Recipe, all_recipes, find_recipe, flatten, read_recipe
+from asr_oracle.recipes.engine.settings import merge_settings
 
 RECIPE = Recipe(
-    name="toy",
-    retired=["voices", "otn.momentum"],
+    name="tidigits",
     defaults={
         "seeds": 3,
         "split": "standard",
@@ -18,11 +19,6 @@ RECIPE = Recipe(
         "otn.hidden": 100,
         "otn.dropout": 0.1,
         "otn.learning_rate": 0.003,
-    },
-    allowed={
-        "split": {"words": ["paper", "standard"]},
-        "labelled_frames": {"words": ["all"]},
-        "otn.dropout": {"max": 0.9},
     },
 )
 
@@ -56,17 +52,17 @@ def test_a_value_as_people_type_it_gets_the_type_of_its_default(typed, key, valu
 @pytest.mark.parametrize(
     ("typed", "message"),
     [
-        ("seeds=0", "a whole number from 1, not"),
-        ("seeds=2.5", "a whole number"),
-        ("seeds=true", "a whole number"),
-        ("seeds=", "a whole number"),
+        ("seeds=0", "seeds must be greater than or equal to 1, not"),
+        ("seeds=2.5", "a valid integer"),
+        ("seeds=true", "a valid integer"),
+        ("seeds=", "a valid integer"),
         ("seeds", "KEY=VALUE"),
-        ("split=mine", "paper or standard"),
-        ("labelled_frames=some", "a whole number from 1 or all"),
-        ("otn.dropout=1", "up to 0.9"),
-        ("otn.learning_rate=nan", "a number"),
-        ("sizes=", "a list"),
-        ("augment=2", "true or false"),
+        ("split=mine", "'standard' or 'paper'"),
+        ("labelled_frames=some", "a valid integer or 'all'"),
+        ("otn.dropout=1", "less than or equal to 0.9"),
+        ("otn.learning_rate=nan", "a finite number"),
+        ("sizes=", "at least 1 item"),
+        ("augment=2", "a valid boolean"),
         ("labeled_frames=9", 'did you mean "labelled_frames"'),
         ("otn.hiden=9", 'did you mean "otn.hidden"'),
         ("hidden=9", 'did you mean "otn.hidden"'),
@@ -88,8 +84,8 @@ def test_set_wins_over_the_config_file_which_wins_over_the_defaults(tmp_path, en
     ("text", "message"),
     [
         ("[otn]\nhiden = 5", 'mine.toml: .* did you mean "otn.hidden"'),
-        ("seeds = [1]", "mine.toml: seeds must be a whole number"),
-        ("seeds = 2002-05-12", "mine.toml: seeds must be a whole number"),
+        ("seeds = [1]", "mine.toml: seeds must be a valid integer"),
+        ("seeds = 2002-05-12", "mine.toml: seeds must be a valid integer"),
         ("seeds: 2", "mine.toml: not TOML: .*line 1"),
     ],
 )
@@ -130,11 +126,11 @@ def test_the_paper_s_recipes_take_the_same_three_settings(name):
 
 def test_only_tidigits_has_the_paper_s_split():
     assert merge_settings(find_recipe("tidigits"), None, ["split=paper"])["split"] == "paper"
-    with pytest.raises(UsageError, match="split must be standard"):
+    with pytest.raises(UsageError, match="split must be 'standard'"):
         merge_settings(find_recipe("open-digits"), None, ["split=paper"])
 
 
-@pytest.mark.parametrize("typed", ["voices.hours=0", "voices.said.an4-digits=1", "OTN.momentum=1"])
-def test_a_retired_setting_is_accepted_with_a_warning(typed):
-    with pytest.warns(AsrOracleWarning, match="is retired"):
-        assert settings(typed) == RECIPE.defaults
+@pytest.mark.parametrize("recipe", all_recipes(), ids=lambda recipe: recipe.name)
+def test_a_recipes_defaults_pass_its_own_checks(recipe):
+    restated = [f"{key}={json.dumps(value)}" for key, value in recipe.defaults.items()]
+    assert merge_settings(recipe, None, restated) == merge_settings(recipe, None, [])

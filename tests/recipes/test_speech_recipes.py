@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import time
-from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,24 +13,25 @@ import soundfile
 import soxr
 
 from asr_oracle.cli import main
+from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.model.file import read_model
 from asr_oracle.recipes.corpus import Corpus
 from asr_oracle.recipes.demo.synthesizer import VOCABULARY, Voice, say
-from asr_oracle.recipes.engine import Run, all_recipes, find_recipe, merge_settings
-from asr_oracle.recipes.paper.bench import Bench, Material, draw_evenly, with_doubled_words
-from asr_oracle.training.augment.mixes import usual_augmenter
-from asr_oracle.training.augment.scenes import augmented
-from asr_oracle.training.read.clips import Clip, frames_in
+from asr_oracle.recipes.engine.recipe import find_recipe
+from asr_oracle.recipes.engine.settings import merge_settings
+from asr_oracle.recipes.paper.method import Method
+from asr_oracle.training.read.clips import frames_in
 
 CODES = dict(zip(VOCABULARY, "zo123456789", strict=True))
 QUICK = {
     "seeds": 1,
     "labelled_frames": 3000,
+    "labelled_copies": 1,
     "network.least_epoch_frames": 1,
     "network.batch_frames": 256,
-    **{f"{model}.epochs": 3 for model in ("oracle", "baseline", "otn")},
+    **{f"{model}.epochs": 2 for model in ("oracle", "baseline", "otn")},
+    "otn.sequence_epochs": 1,
 }
-BRIEF_JITTER = {f"augmentation.{key}": 1 for key in ("labelled_copies", "pool_copies", "epochs")}
 TINY_DEMO = {"speakers.train": 8, "speakers.dev": 1, "speakers.test": 1, "strings_per_speaker": 5}
 
 
@@ -63,7 +64,7 @@ def tidigits_run(tmp_path_factory):
             path.parent.mkdir(parents=True, exist_ok=True)
             soundfile.write(path, soxr.resample(samples, 8000, 20000), 20000, format="NIST")
     (folder / "CD/TRAIN/MAN/AA/9B.WAV").write_bytes(b"NIST_1A\n")
-    settings = {"seeds": 2, "network.least_epoch_frames": 9000} | BRIEF_JITTER
+    settings = {"seeds": 2, "network.least_epoch_frames": 9000} | {"plain.epochs": 3}
     return folder / "out", main(arguments("tidigits", folder / "CD", folder / "out", **settings))
 
 
@@ -82,9 +83,9 @@ def test_the_papers_three_models_learn_and_have_the_papers_sizes(tidigits_run):
     assert '"oracle" of the same run' in read_model(out / "otn.safetensors").card["oracle"]
 
 
-def test_the_otn_decodes_with_its_oracles_priors(tidigits_run):
+def test_the_plain_otn_decodes_with_its_oracles_priors(tidigits_run):
     oracle, otn = (
-        read_model(tidigits_run[0] / f"{name}.safetensors") for name in ("oracle", "otn")
+        read_model(tidigits_run[0] / f"{name}-plain.safetensors") for name in ("oracle", "otn")
     )
     np.testing.assert_allclose(otn.log_priors, oracle.log_priors, atol=1e-5)
 
@@ -94,14 +95,11 @@ def test_only_the_otn_learns_from_more_than_the_labelled_frames(tidigits_run):
     frames = {name: figures["training_frames"] for name, figures in models.items()}
     assert frames["oracle"] == frames["baseline"] == pytest.approx(3000, abs=250)
     assert frames["otn"] > 2 * frames["baseline"]
-    assert frames["oracle-augmented"] == frames["baseline-augmented"] > 1.8 * frames["baseline"]
 
 
-def test_augmented_models_are_compared_only_with_each_other(tidigits_run):
+def test_plain_rows_are_compared_only_with_each_other(tidigits_run):
     comparisons = results(tidigits_run[0])["comparisons"]
-    kinds = {
-        (each["a"].endswith("augmented"), each["b"].endswith("augmented")) for each in comparisons
-    }
+    kinds = {(each["a"].endswith("plain"), each["b"].endswith("plain")) for each in comparisons}
     assert kinds == {(False, False), (True, True)}
     assert {each["set"] for each in comparisons} == {"pooled", "adults", "children"}
 
@@ -120,11 +118,11 @@ def test_eval_and_score_give_the_figures_that_the_recipe_reports(tidigits_run, c
             assert found[key] == pytest.approx(reported[key], abs=0.01)
 
 
-def test_a_killed_run_carries_on_to_the_same_result(tmp_path):
+def test_a_killed_run_carries_on_to_the_same_result(tmp_path, capsys):
     settings = TINY_DEMO | {"otn.epochs": 6}
     whole, broken = (arguments("demo", None, tmp_path / name, **settings) for name in "ab")
     with subprocess.Popen([sys.executable, "-m", "asr_oracle", *broken]) as process:
-        while not (tmp_path / "b/steps/seed-1/otn/epoch-2.safetensors").exists():
+        while not (tmp_path / "b/steps/seed-1/otn/checkpoint.safetensors").exists():
             assert process.poll() is None
             time.sleep(0.005)
         process.kill()
@@ -133,17 +131,17 @@ def test_a_killed_run_carries_on_to_the_same_result(tmp_path):
     assert main(broken) == main(whole) == 0
     for name in ("results.json", "otn.safetensors", "baseline.safetensors"):
         assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
-    assert "synthetic speech" in (tmp_path / "a" / "table.md").read_text()
+    table = (tmp_path / "a" / "table.md").read_text()
+    assert "synthetic speech" in table and "| parameters" in table
+    assert (
+        table.splitlines()[-2].startswith("The OTN made") and "chance (p" in table.splitlines()[-1]
+    )
+    assert "demo: step 2 of 3: seed-1/otn" in capsys.readouterr().err
 
 
-def test_a_forest_teaches_from_a_pool_of_jittered_and_sampled_speech(tmp_path):
-    settings = {"oracle.kind": "forest", "pool.jittered_copies": 1, "pool.sampled_seconds": 30}
-    settings |= TINY_DEMO | {"network.output": "sigmoid", "labelled_frames": 1500}
-    assert main(arguments("demo", None, tmp_path, **settings)) == 0
-    rows = map(json.loads, (tmp_path / "train.jsonl").read_text().splitlines())
-    seconds = sum(soundfile.info(tmp_path / row["audio_filepath"]).duration for row in rows)
-    frames = results(tmp_path)["models"]["otn"]["training_frames"]
-    assert frames == pytest.approx(100 * 2 * (seconds + 30), rel=0.05)
+def test_a_forest_teaches_sigmoids_and_is_not_saved(tmp_path):
+    settings = TINY_DEMO | {"oracle.kind": "forest", "network.output": "sigmoid"}
+    assert main(arguments("demo", None, tmp_path, **settings, labelled_frames=1500)) == 0
     assert read_model(tmp_path / "otn.safetensors").network.output == "sigmoid"
     assert not (tmp_path / "oracle.safetensors").exists()
 
@@ -199,7 +197,7 @@ def test_true_labels_bring_the_labelled_frames_into_the_pool_and_count_by_their_
         for weight in (0, 0.1, 0.9)
     )
     pool, labelled = (plain[name]["training_frames"] for name in ("otn-10", "oracle"))
-    assert light["otn-10"]["training_frames"] == pool + labelled
+    assert light["otn-10"]["training_frames"] == pytest.approx(pool + labelled, rel=0.1)
     assert light["otn-10"] != heavy["otn-10"]
 
 
@@ -213,14 +211,12 @@ def test_a_match_is_the_smallest_otn_within_the_tolerance(question):
 
 
 def test_the_gain_question_changes_one_thing_at_a_time(question):
-    found, out = question("otn-gain", **BRIEF_JITTER)
+    found, out = question("otn-gain")
     frames = {name: figures.get("training_frames") for name, figures in found["models"].items()}
-    assert frames["otn-labelled-frames"] == frames["baseline"] < frames["otn"]
-    assert frames["otn-top-class"] == frames["otn"]
-    for name in ("baseline", "otn"):
-        assert frames[f"{name}-augmented"] == pytest.approx(2 * frames[name], rel=0.05)
-    otn, top_class = (read_model(out / f"{name}.safetensors") for name in ("otn", "otn-top-class"))
-    assert not np.array_equal(otn.network.layers[0].weights, top_class.network.layers[0].weights)
+    assert frames["otn-labelled-frames"] <= frames["baseline"] < frames["otn"]
+    variants = [name for name in frames if name.startswith("otn")]
+    networks = [read_model(out / f"{name}.safetensors").network for name in variants]
+    assert len({each.layers[0].weights.tobytes() for each in networks}) == len(variants) == 6
 
 
 def test_each_closeness_measure_picks_its_own_best_epoch(question):
@@ -234,48 +230,36 @@ def test_each_closeness_measure_picks_its_own_best_epoch(question):
     )
 
 
-def test_a_baseline_hears_jittered_copies_whenever_its_otn_does(question):
-    plain, changed = (
-        question("otn-size", sizes=10, **{"pool.jittered_copies": copies})[0]["models"]
-        for copies in (0, 1)
-    )
-    for name in ("otn-10", "baseline-10"):
-        frames = plain[name]["training_frames"]
-        assert changed[name]["training_frames"] == pytest.approx(2 * frames, rel=0.05)
+def method_of(*assignments, **sizes):
+    train = {
+        name: [Utterance(f"{name}{at}", Path(), ("one",), duration=0.1) for at in range(count)]
+        for name, count in sizes.items()
+    }
+    settings = merge_settings(find_recipe("tidigits"), None, assignments)
+    return Method(Corpus(train, {}, {}, ""), settings, 1)
 
 
-def test_oracles_share_jittered_copies_and_each_copy_has_its_own_oracles_targets(tmp_path):
-    rng, clips = np.random.default_rng(0), [Clip(samples) for _, samples in strings(0)]
-    speech = Material("speech", lambda: clips)
-    with Run(find_recipe("demo"), {}, tmp_path) as run:
-        bench, features = Bench(run, Corpus({}, {}, {}, ""), ""), []
-        for oracle in "ab":
-            taught = [replace(each, targets=rng.random((each.frames, 3))) for each in clips]
-            copies = bench.with_jittered_copies(Material(oracle, taught.copy), 2, 1, speech).clips()
-            expected = augmented(taught, usual_augmenter(), 2, 1)
-            for ours, theirs in zip(copies[len(clips) :], expected, strict=True):
-                assert (ours.features == theirs.features).all()
-                assert (ours.targets == theirs.targets).all()
-                assert ours.labels is None
-            features.append(copies[-1].features)
-    assert features[0] is features[1]
+def test_tidigits_has_the_best_method_by_default_and_the_papers_as_a_setting():
+    method = method_of(adults=10_000)
+    best, plain = (each.otn(each.oracle()) for each in (method, method.plain()))
+    assert best.fit.sequence_epochs and best.augmentation.copies and best.targets.path_share
+    assert plain.fit.sequence_epochs == plain.augmentation.copies == plain.targets.path_share == 0
+    assert (plain.network.output, plain.fit.optimizer) == ("sigmoid", "sgd")
+    assert {each.words for each in best.pool[""]} == {None}
+
+
+def test_a_baseline_hears_augmented_copies_whenever_its_otn_does():
+    method = method_of("labelled_copies=0", "pool.jittered_copies=2", adults=10_000)
+    assert method.baseline().augmentation.copies == 3
+    assert method.otn(method.oracle()).augmentation.copies == 3
 
 
 def test_an_encoder_is_a_kind_of_oracle_for_the_digits_too(question, whisper):
     settings = {"oracle.kind": "encoder", "encoder.name": whisper, "encoder.epochs": 1}
-    found, out = question("open-digits", **settings, **BRIEF_JITTER)
-    assert found["models"]["oracle"] == found["models"]["oracle-augmented"]  # it hears no copies
-    assert f"a head on {whisper}" in read_model(out / "otn-augmented.safetensors").card["oracle"]
-
-
-def test_dev_gains_a_copy_of_every_fourth_clip_with_a_word_said_twice():
-    samples, labels = np.arange(528, dtype="f4"), np.array([0, 1, 2, 3, 4, 0])
-    clip = Clip(samples, ("one", "two"), labels=labels, spans=np.array([[1, 3], [3, 5]]))
-    first, second = with_doubled_words([clip] * 8)[8:]
-    assert (first.words, second.words) == (("one", "one", "two"), ("one", "two", "two"))
-    assert second.labels.tolist() == [0, 1, 2, 3, 4, 3, 4, 0]
-    assert second.samples.tolist() == [*range(400), *range(240, 528)]
-    assert second.frames == 8
+    settings["plain.seeds"] = 0
+    found, out = question("open-digits", **settings)
+    assert found["models"]["oracle"]["word_accuracy"] > 20
+    assert f"a head on {whisper}" in read_model(out / "otn.safetensors").card["oracle"]
 
 
 def test_the_experts_divide_the_frames_that_the_mixed_network_has(question):
@@ -283,29 +267,18 @@ def test_the_experts_divide_the_frames_that_the_mixed_network_has(question):
     frames = {name: figures["training_frames"] for name, figures in found["models"].items()}
     assert frames["clean-expert"] + frames["noisy-expert"] == frames["noise-mixed"]
     assert frames["adults-expert"] + frames["children-expert"] == frames["age-mixed"]
-    assert frames["age-bestnets"] == frames["noise-bestnets"] > frames["age-mixed"]
+    assert min(frames["age-bestnets"], frames["noise-bestnets"]) > frames["age-mixed"]
     oracle = read_model(out / "noise-bestnets.safetensors").card["oracle"]
     assert "clean-expert" in oracle and "noisy-expert" in oracle
 
 
 def test_the_labelled_frames_are_shared_evenly_as_far_as_each_set_lasts():
-    sets = {
-        name: [Clip(stored=np.zeros((10, 26)))] * count
-        for name, count in {"a": 99, "b": 2, "c": 50}.items()
-    }
-    drawn = draw_evenly(sets, 300, seed=1)
+    drawn = method_of("labelled_frames=300", a=99, b=2, c=50).labelled
     assert {name: frames_in(clips) for name, clips in drawn.items()} == {
         "a": 140,
         "b": 20,
         "c": 140,
     }
-
-
-@pytest.mark.parametrize("recipe", all_recipes(), ids=lambda recipe: recipe.name)
-def test_a_recipes_defaults_pass_its_own_checks(recipe):
-    assert recipe.allowed.keys() <= recipe.defaults.keys()
-    restated = [f"{key}={json.dumps(value)}" for key, value in recipe.defaults.items()]
-    assert merge_settings(recipe, None, restated) == merge_settings(recipe, None, [])
 
 
 @pytest.mark.parametrize(

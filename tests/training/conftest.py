@@ -78,7 +78,7 @@ def toy_oracle(toy, tmp_path_factory):
 @pytest.fixture
 def command(capsys, monkeypatch):
     """Runs the command line, less its slow plot, and gives the status and the messages."""
-    monkeypatch.setattr("asr_oracle.training.pipeline.outputs.plot_history", lambda *_: None)
+    monkeypatch.setattr("asr_oracle.training.outputs.plot_history", lambda *_: None)
 
     def run(*arguments):
         capsys.readouterr()

@@ -5,13 +5,15 @@ import pytest
 
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.decoding.alignment import Alignment
-from asr_oracle.model.file import read_model
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.training.align.flat_start import train_aligner
-from asr_oracle.training.align.labels import align_clips, with_cues
+from asr_oracle.training.align.labels import align_clips
 from asr_oracle.training.align.lexicons import derive_lexicon, lexicon_for
-from asr_oracle.training.align.tying import gather_statistics, merged_units, tie_states
-from asr_oracle.training.label.sparse import label_sparsely
+from asr_oracle.training.align.tying import gather_statistics, tie_states, unit_shares
+from asr_oracle.training.config import Targets
+from asr_oracle.training.label.experts import blank_student
+from asr_oracle.training.label.labeller import Labeller, leaning_to_path
+from asr_oracle.training.oracles.models import as_oracle
 from asr_oracle.training.read.clips import Clip, cap_frames
 
 
@@ -25,11 +27,12 @@ def test_a_flat_start_finds_where_words_begin_and_end_from_transcripts_alone(toy
     for _ in range(30):
         words = tuple(toy.words[at] for at in rng.permutation(3)[:2])
         clips.append(Clip(toy.say(words, rng, pause=0.2), words))
-    for clip in align_clips(train_aligner(clips, derive_lexicon(toy.words), rounds=3), clips):
+    aligner = train_aligner(clips, derive_lexicon(toy.words), rounds=3)
+    for clip in align_clips(aligner, clips, cued=lambda _: [False, True]):
         (start, pause), (after, end) = clip.spans
         assert (start, clip.steps - end) == pytest.approx((19, 20), abs=5)
         assert after - pause == pytest.approx(20, abs=9)
-        assert with_cues(clip, [False, True]).cues.nonzero()[0].tolist() == [*range(after, end)]
+        assert clip.cues.nonzero()[0].tolist() == [*range(after, end)]
 
 
 def test_a_phone_is_split_by_the_neighbour_that_changes_its_sound():
@@ -46,25 +49,25 @@ def test_a_phone_is_split_by_the_neighbour_that_changes_its_sound():
     tied = tie_states(lexicon, gather_statistics(lexicon, clips), 6)
     after = {left: tied.units_of((left, "a"))[1] for left in means}
     assert after["b"] == after["c"] != after["d"]
-    assert set(merged_units(tied, lexicon)[list(after.values())]) == {lexicon.units.index("a.0")}
+    assert (unit_shares(tied, lexicon)[list(after.values()), lexicon.units.index("a.0")] == 1).all()
 
 
-def test_sparse_labels_add_up_and_doubt_a_wrong_transcript(toy, toy_oracle):
-    oracle = read_model(toy_oracle)
-    clip = Clip(toy.say(["да"], np.random.default_rng(0)), ("да",))
-    clips = [
-        clip,
-        replace(clip, words=("开",)),
-        replace(clip, words=None),
-        replace(clip, words=("да",) * 9),
-    ]
-    labelled = list(label_sparsely(oracle, clips, 0.6, np.zeros(oracle.network.units)))
-    (right, low), (_, high), (untranscribed, none) = labelled
-    assert none == 0 and low < 1 < high
-    for own, on_path in ((right, 0.4), (untranscribed, 0)):
-        np.testing.assert_allclose(own.targets.sum(1), 1, atol=0.01)
-        assert own.targets[:, 0] == pytest.approx(on_path, abs=0.01)
-        assert (own.units[:, 0] == own.labels).all()
+@pytest.mark.parametrize("top", [0, 5])
+def test_targets_lean_to_their_path_and_a_wrong_transcript_is_left_out(toy, toy_oracle, top):
+    oracle, clip = as_oracle(toy_oracle), Clip(toy.say(["да"], np.random.default_rng(0)), ("да",))
+    clips = [clip, *(replace(clip, words=each) for each in (None, ("开",), ("да",) * 9))]
+    settings = Targets(path_share=0.7, transcript_share=0.4, worst_alignment=1, top=top)
+    labeller = Labeller(blank_student([oracle]), settings=settings)
+    right, decoded, wrong, too_short = labeller.label(oracle, clips)
+    assert wrong is too_short is None
+    assert (decoded.words, decoded.is_decoded, right.is_decoded) == (("да",), True, False)
+    for own, share in ((right, 0.4), (decoded, 0.7)):
+        leaning, dense = leaning_to_path(own, settings), np.zeros((own.steps, len(oracle.units)))
+        units = np.arange(dense.shape[1]) if leaning.units is None else leaning.units
+        np.add.at(dense, (np.arange(own.steps)[:, None], units), leaning.targets)
+        expected = (1 - share) * oracle.outputs([clip])[0]
+        expected[np.arange(own.steps), own.labels] += share
+        np.testing.assert_allclose(dense, expected, atol=0.05 if top else 0.002)
 
 
 def test_states_follow_the_sounds_of_a_word_in_any_script():

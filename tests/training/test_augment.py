@@ -7,19 +7,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asr_oracle.features import compute_features
+from asr_oracle.training.align.labels import as_other_speech
 from asr_oracle.training.align.lexicons import derive_lexicon
-from asr_oracle.training.augment import mixes
-from asr_oracle.training.augment.augmenter import Augmenter, Surroundings
+from asr_oracle.training.augment.augmenter import Augmenter
 from asr_oracle.training.augment.feature_cache import FeatureCache
 from asr_oracle.training.augment.lines import through_telephone
-from asr_oracle.training.augment.sampler import Mix, Sampler
+from asr_oracle.training.augment.sampler import Sampler
 from asr_oracle.training.augment.scenes import Scenes, augmented
 from asr_oracle.training.augment.sounds import make_sounds
 from asr_oracle.training.augment.spectra import BandsToFeatures, log_spectra, mel_filters
+from asr_oracle.training.augment.strings import with_a_word_doubled
 from asr_oracle.training.blank import blank_model
+from asr_oracle.training.config import Mix, Surroundings
 from asr_oracle.training.read.clips import Clip
 
-QUIET = Augmenter([], Surroundings(0, 0, 0, 0, 0, 0, accent=0))
+STILL = Surroundings(**dict.fromkeys(Surroundings.model_fields.keys() - {"lowest_snr_db"}, 0))
+QUIET = Augmenter([], STILL)
 
 
 def tone(hz, seconds=1.0):
@@ -36,8 +39,8 @@ def tone_clip(unit, step=2, **known):
 def batches_of(clips, mix, step=2):
     bank, network = FeatureCache(clips, 0), blank_model(derive_lexicon(["a"]), step).network
     torch.manual_seed(0)
-    scenes = Scenes(bank, Sampler(bank, mix, [""]), QUIET, 20_000, 400)
-    batches = list(scenes.batches(network, 1000, np.random.default_rng(0)))
+    scenes = Scenes(bank, Sampler(bank, mix), QUIET, 20_000, 384)
+    batches = list(scenes.batches(network, 1000, np.random.default_rng(0), 64))
     return (
         torch.cat([getattr(b, name) for b in batches])
         for name in ("inputs", "labels", "targets", "weights")
@@ -62,7 +65,7 @@ def test_each_scene_of_a_row_gets_the_features_that_the_c_frontend_gives_it_alon
 @pytest.mark.parametrize("step", [1, 2])
 def test_labels_and_targets_follow_their_sound_through_joining_and_augmentation(step):
     clips = [tone_clip(unit, step) for unit in (1, 2) * 5]
-    inputs, labels, targets, weights = batches_of(clips, Mix({"": 1}, joined={"": 1}), step)
+    inputs, labels, targets, weights = batches_of(clips, Mix(whole={"": 1}, joined={"": 1}), step)
     assert (targets.argmax(-1) == labels).all() and 0.5 < weights.mean() < 1
     tilt = inputs[:, ::step, 1]  # the first cepstrum after the energy
     low, high = tilt[labels == 1], tilt[labels == 2]
@@ -73,27 +76,32 @@ def test_labels_and_targets_follow_their_sound_through_joining_and_augmentation(
 
 def test_each_source_gets_its_share_of_the_time():
     clips = [tone_clip(1, source="few"), *[tone_clip(2, source="many")] * 9]
-    _, labels, *_ = batches_of(clips, Mix({"few": 3, "many": 1}))
+    _, labels, *_ = batches_of(clips, Mix(whole={"few": 3, "many": 1}))
     assert (labels == 1).sum() / (labels == 2).sum() == pytest.approx(3, rel=0.25)
 
 
 @settings(max_examples=15)
-@given(st.integers(128, 6000), st.sampled_from([0, 1]), st.sampled_from([1, 2]))
-def test_any_clip_can_be_jittered_and_keeps_a_label_for_each_step(length, level, step):
-    rng = np.random.default_rng(length)
-    clip = Clip((level * rng.uniform(-1, 1, length)).astype("f4"), ("a",), step)
-    clip = replace(clip, labels=np.arange(clip.steps))
-    for copy in augmented([clip], QUIET, 2, 0):
-        assert len(copy.labels) == copy.steps and np.isfinite(copy.features).all()
-        assert (np.diff(copy.labels) >= 0).all() and copy.labels.max(initial=0) >= clip.steps - 3
+@given(st.integers(128, 6000), st.sampled_from([0, 1]))
+def test_any_clip_can_be_augmented_and_keeps_about_its_length(length, level):
+    clip = Clip((level * np.random.default_rng(length).uniform(-1, 1, length)).astype("f4"), ("a",))
+    [copy] = augmented([clip], QUIET)
+    assert copy.words == clip.words and np.isfinite(copy.features).all()
+    assert copy.frames == pytest.approx(clip.frames, rel=0.4, abs=1)
 
 
 def test_noise_fills_the_silence_beside_a_word():
     def gap(augmenter):
-        copies = augmented([tone_clip(1, 1)] * 20, augmenter, 1, 0)
-        return np.median([c.features[c.labels > 0, 0].mean() - c.features[-5, 0] for c in copies])
+        copies = augmented([tone_clip(1, 1)] * 20, augmenter)
+        return np.median([c.features[30:40, 0].mean() - c.features[-5, 0] for c in copies])
 
-    assert gap(Augmenter([], Surroundings(0, 0, 1, 0, 0, 0))) < gap(QUIET)
+    assert gap(Augmenter([], STILL.but(noise=1))) < gap(QUIET)
+
+
+def test_dev_gains_a_copy_of_every_fourth_clip_with_a_word_said_twice():
+    clip = Clip(np.arange(528, dtype="f4"), ("one", "two"), spans=np.array([[1, 3], [3, 5]]))
+    first, second = with_a_word_doubled([clip] * 8)
+    assert (first.words, second.words) == (("one", "one", "two"), ("one", "two", "two"))
+    assert second.samples.tolist() == [*range(400), *range(240, 528)]
 
 
 def test_a_telephone_has_no_bass():
@@ -103,6 +111,6 @@ def test_a_telephone_has_no_bass():
 
 def test_other_speech_gets_its_unit_where_it_is_loud_and_is_cut_into_pieces():
     hiss = np.random.default_rng(0).normal(0, 0.1, 24_000)
-    clip = mixes.as_other_speech(Clip(np.pad(hiss, 8000)), 7, 2, np.random.default_rng(0))
+    clip = as_other_speech(Clip(np.pad(hiss, 8000)), 7, 2, np.random.default_rng(0))
     assert set(clip.labels) == {0, 7} and (clip.labels == 7).sum() == pytest.approx(150, abs=6)
     assert np.diff(clip.spans).sum() == (clip.labels == 7).sum() and np.diff(clip.spans).max() <= 35

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ import torch
 
 import asr_oracle
 from asr_oracle.model.file import read_model, write_model
+from asr_oracle.training import commands
 from asr_oracle.training.fit.measures import closeness
 from asr_oracle.training.label.experts import Expert
 from asr_oracle.training.label.store import open_store
@@ -43,12 +45,12 @@ def test_an_otn_learns_to_hear_as_its_oracle_does_with_no_transcripts(
     assert epochs[-1]["top5_agreement"] > epochs[0]["top5_agreement"]
 
 
-def test_a_pool_that_does_not_fit_in_memory_is_played_a_buffer_at_a_time(
-    toy, toy_oracle, tmp_path, monkeypatch
-):
-    for module in ("pipeline.distill", "label.reading"):
-        monkeypatch.setattr(f"asr_oracle.training.{module}.SCENE_BUFFER", 1500)
-    otn = asr_oracle.distill(toy_oracle, toy.folder, epochs=2, out=tmp_path / "otn")
+def test_a_pool_that_does_not_fit_in_memory_is_played_a_buffer_at_a_time(toy, toy_oracle, tmp_path):
+    def configure():
+        config = commands.distill_config(toy_oracle, toy.folder, epochs=2)
+        return config.but(augmentation={"buffer_frames": 1500})
+
+    otn = asr_oracle.Recognizer(commands.run(tmp_path / "otn", configure).model)
     assert toy.errors(otn) <= 2
 
 
@@ -98,6 +100,13 @@ def test_python_distills_any_oracle_and_sigmoid_targets_get_sigmoid_outputs(toy,
     assert otn.transcribe(toy.say(["да"], np.random.default_rng(0)), 8000).text == "word"
 
 
+def test_a_bundled_model_teaches_one_whose_states_are_tied_otherwise(tmp_path):
+    example = Path(asr_oracle.__file__).with_name("example.wav")
+    otn = asr_oracle.distill("english", example, init="default", epochs=1, out=tmp_path / "otn")
+    assert otn.model.lexicon == read_model("default").lexicon
+    assert otn.transcribe(example).digits == "0415592"
+
+
 def test_closeness_on_the_papers_example_and_on_a_wrong_order():
     oracle = np.array([[0.27, 0.34, 0.45, 0.89, 0.29, 0.01], [0.6, 0.5, 0.4, 0.3, 0.2, 0.1]])
     otn = np.array([[0.19, 0.43, 0.3, 0.77, 0.04, 0.01], [0.1, 0.5, 0.4, 0.3, 0.2, 0.6]])
@@ -136,7 +145,7 @@ import os
 import sys
 from pathlib import Path
 from asr_oracle.cli import main
-from asr_oracle.training.pipeline import outputs
+from asr_oracle.training import outputs
 from asr_oracle.training.oracles.models import as_oracle
 from asr_oracle.training.label.writing import label_pools
 from asr_oracle.training.label.experts import Expert

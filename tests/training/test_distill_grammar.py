@@ -1,8 +1,7 @@
-"""`distill --grammar`, with the toy oracle and a toy voice for the bundled and real ones."""
+"""`distill --grammar`: a model that carries its grammar within 64 KB."""
 
-import sys
 from dataclasses import replace
-from itertools import islice
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -18,16 +17,13 @@ from asr_oracle.grammar.pronunciations import PHONES, dictionary
 from asr_oracle.model.file import model_bytes, read_model, write_model
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.tying import LEAF, LEFT, Tying
-from asr_oracle.training.augment import synthesis
-from asr_oracle.training.augment.prompts import near_miss, sentences_of
+from asr_oracle.training.augment.live import labelled_live
 from asr_oracle.training.blank import blank_model
 from asr_oracle.training.fit.architectures import residual_blocks
 from asr_oracle.training.fit.frames import TrainingSet
 from asr_oracle.training.fit.losses import Batch
 from asr_oracle.training.fit.torch_network import LayerSpec, TorchNetwork
-from asr_oracle.training.label.live import labelled_live
-from asr_oracle.training.oracles.models import Coarsened, ModelOracle, scores_of
-from asr_oracle.training.pipeline import grammar as pipeline
+from asr_oracle.training.oracles.models import ModelOracle, scores_of
 from asr_oracle.training.read.clips import Clip
 from asr_oracle.training.specializing import specialized, with_sensitivity
 
@@ -44,71 +40,27 @@ def untrained(lexicon, width, **more):
     return quantize(replace(blank_model(lexicon, 2, 1), network=network))
 
 
-@pytest.fixture
-def voice(toy, monkeypatch):
-    """Says the toy's words, and a hiss for any other. It keeps what it was asked to say."""
-    asked = []
+def test_without_a_pool_it_packs_the_grammar_with_the_weights_of_default(command, tmp_path):
+    status, said = command("distill", "--grammar", "timer", "--out", out := tmp_path / "timer")
+    packed, default = read_model(out), read_model("default")
+    assert status == 0 and list(tmp_path.iterdir()) == [out], said
+    assert out.stat().st_size <= 65_536
+    first = [model.network.layers[0].float_weights for model in (packed, default)]
+    np.testing.assert_array_equal(*first)
+    example = Path(asr_oracle.__file__).parent / "grammar/examples/timer.flac"
+    expected = asr_oracle.load_model("default").transcribe(example, grammar="timer")
+    assert expected.slots and asr_oracle.load_model(out).transcribe(example).slots == expected.slots
 
-    def say(text, random):
-        asked.append(text)
-        rng, words = np.random.default_rng(random.getrandbits(32)), text.split()
-        parts = [
-            toy.say([word], rng, 0.04) if word in toy.words else rng.normal(0, 0.02, 2400)
-            for word in (each.strip(",.?!") for each in words)
-        ]
-        return "toy", np.concatenate(parts), 8000
 
-    monkeypatch.setitem(synthesis.ENGINES, "flite", say)
-    monkeypatch.setattr(synthesis, "usable_engines", lambda: ["flite"])
-    monkeypatch.setattr(pipeline, "_LOTS", 3)
-    monkeypatch.setattr(pipeline, "_LOT_WORDS", 50)
-    monkeypatch.setattr(pipeline, "_EPOCH_FRAMES", 8000)
+def test_with_a_pool_it_learns_from_the_oracle_first(toy, toy_oracle, tmp_path, monkeypatch):
     monkeypatch.setattr("asr_oracle.training.specializing.MOST_BYTES", 140_000)  # the toy is large
-    return asked
-
-
-@pytest.fixture
-def call(toy_oracle, tmp_path):
-    models = ["--oracle", toy_oracle, "--init", toy_oracle, "--epochs", 2]
-    return ["distill", *models, "--out", tmp_path / "out.safetensors"]
-
-
-def test_the_model_hears_its_own_phrases_and_nothing_else(toy, voice, call, command):
-    status, said = command(*call, "--phrase", PHRASES[0], "--phrase", PHRASES[1])
-    assert status == 0, said
-    assert "commands right in held-out synthetic speech" in said
-    recognizer, rng = asr_oracle.load_model(call[-1]), np.random.default_rng(5)
+    models = {"oracle": toy_oracle, "init": toy_oracle, "pool": toy.folder}
+    made = asr_oracle.distill(phrases=PHRASES, out=tmp_path / "m", epochs=1, copies=2, **models)
+    before = quantize(read_model(toy_oracle)).network.layers[0].weights
+    assert (made.model.network.layers[0].weights != before).any()
     for text in [*PHRASES, "قف قف قف قف"]:
-        heard = recognizer.transcribe(toy.say(text.split(), rng, 0.04, pitch=135), 8000)
-        assert heard.intent == (text if text in PHRASES else None)
-
-
-def test_a_stopped_run_carries_on_without_speaking_again(
-    toy, toy_oracle, voice, tmp_path, monkeypatch
-):
-    def run(name):
-        models = {"oracle": toy_oracle, "init": toy_oracle, "pool": toy.folder / "да"}
-        asr_oracle.distill(phrases=PHRASES, out=tmp_path / name, epochs=2, **models)
-        return (tmp_path / name).read_bytes()
-
-    def stop(*_):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr("asr_oracle.training.pipeline.outputs.plot_history", lambda *_: None)
-    unbroken = run("a.safetensors")
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("asr_oracle.training.pipeline.outputs.Outputs.write", stop)
-        run("b.safetensors")
-    voice.clear()
-    assert run("b.safetensors") == unbroken
-    assert not voice
-
-
-def test_it_names_a_phrase_that_it_cannot_hear(voice, call, command, tmp_path):
-    (lexicon := tmp_path / "lexicon.txt").write_text("hello да 开 да قف")  # the voice hisses it
-    status, said = command(*call, "--phrase", PHRASES[0], "--phrase", "hello", "--lexicon", lexicon)
-    assert status == 0, said
-    assert '"hello": ' in said.partition("Heard badly")[2]
+        audio = toy.say(text.split(), np.random.default_rng(5), 0.04, pitch=135)
+        assert made.transcribe(audio, 8000).intent == (text if text in PHRASES else None)
 
 
 @pytest.mark.parametrize(
@@ -117,38 +69,24 @@ def test_it_names_a_phrase_that_it_cannot_hear(voice, call, command, tmp_path):
         (["--hidden", "50"], "--hidden"),
         (["--labels", "store"], "--labels"),
         (["--pool", "missing"], "missing"),
-        (["--oracle", "paper-otn"], "lexicon"),
+        (["--oracle", "english"], "--pool"),
+        (["--pool", ".", "--oracle", "paper-otn"], "lexicon"),
     ],
 )
-def test_a_wrong_call_is_refused_before_any_speech_is_made(voice, call, command, more, cause):
-    status, said = command(*call, "--phrase", PHRASES[0], *more)
-    assert status and cause in said and not voice
-
-
-def test_without_piper_it_warns_and_with_no_voice_it_says_what_to_install(monkeypatch):
-    monkeypatch.setitem(sys.modules, "piper", None)
-    monkeypatch.setattr("shutil.which", lambda program: program == "espeak-ng")
-    with pytest.warns(asr_oracle.AsrOracleWarning, match="fewer voices"):
-        assert synthesis.usable_engines() == ["espeak"]
-    monkeypatch.setattr("shutil.which", lambda _: None)
-    with pytest.raises(asr_oracle.AsrOracleError, match=r"\[oracle\].*flite and espeak-ng"):
-        synthesis.usable_engines()
-
-
-def test_every_phrase_is_soon_said_and_a_near_miss_is_none_of_them():
-    phrases = tuple(f"turn on {word}" for word in ["red", "green", "blue", "pink", "black"])
-    rng = np.random.default_rng(0)
-    said = list(islice(sentences_of(compile_grammar(GrammarSource(phrases=phrases)), rng), 10))
-    assert set(map(" ".join, said)) == set(phrases)
-    assert not {" ".join(near_miss(each, rng)) for each in said} & set(phrases)
+def test_a_wrong_call_is_refused(command, tmp_path, more, cause):
+    status, said = command("distill", "--phrase", "lights on", "--out", tmp_path / "m", *more)
+    assert status and cause in said and not list(tmp_path.iterdir())
 
 
 def test_tied_units_are_summed_for_a_student_with_fewer():
     trees = [LEAF, (LEFT, frozenset({"B"}), LEAF, LEAF), *[LEAF] * 77]
     oracle = ModelOracle(untrained(replace(ENGLISH, tying=Tying(tuple(trees))), 16))
     clip = Clip(np.random.default_rng(0).normal(0, 0.1, 4000).astype("f4"))
-    [fine], [coarse] = oracle.outputs([clip]), Coarsened(oracle, ENGLISH).outputs([clip])
-    np.testing.assert_allclose(coarse, np.c_[fine[:, 0], fine[:, 1:3].sum(1), fine[:, 3:-1]], 1e-5)
+    [fine], [coarse] = (
+        oracle.outputs([clip]),
+        ModelOracle(oracle.model, tied_as=ENGLISH).outputs([clip]),
+    )
+    np.testing.assert_allclose(coarse, np.c_[fine[:, 0], fine[:, 1:3].sum(1), fine[:, 3:]], 1e-5)
 
 
 def test_live_targets_are_about_the_frames_that_the_student_hears():
@@ -157,7 +95,7 @@ def test_live_targets_are_about_the_frames_that_the_student_hears():
     features = np.random.default_rng(0).normal(0, 1, (before + 41 + after, 26)).astype("f4")
     part = SimpleNamespace(batches=lambda *_: [Batch(torch.tensor(features[None]))])
     scenes = TrainingSet(lambda _: [part], 21, "")
-    [live] = labelled_live(scenes, Coarsened(ModelOracle(oracle), ENGLISH), student).parts(0)
+    [live] = labelled_live(scenes, ModelOracle(oracle)).parts(0)
     [batch] = live.batches(student, 21, None)
     assert own_before < before
     np.testing.assert_array_equal(
@@ -178,7 +116,7 @@ def test_hidden_nodes_make_room_for_a_long_grammar_up_to_a_limit(tmp_path, monke
     most = len(model_bytes(model)) + 200
     monkeypatch.setattr("asr_oracle.training.specializing.MOST_BYTES", most)
     with pytest.warns(asr_oracle.AsrOracleWarning, match="takes the room"):
-        write_model(quantize(specialized(model, listing(150))), path := tmp_path / "a.safetensors")
+        write_model(specialized(model, listing(150)), path := tmp_path / "a.safetensors")
     assert most - 200 < path.stat().st_size <= most
     assert len(read_model(path).grammar.phrases) == 150
     with pytest.raises(asr_oracle.UsageError, match="shorten the grammar"):

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 import asr_oracle
-from asr_oracle.training.oracles import encoder
+from asr_oracle.training.oracles import encoder, encoder_cache
 from asr_oracle.training.read.clips import Clip
 
 transformers = pytest.importorskip("transformers")
@@ -24,8 +24,19 @@ def test_on_thirty_seconds_it_equals_whispers_own_encoder(whisper, monkeypatch):
 
 def test_a_clip_of_any_length_gets_a_row_for_each_step(whisper):
     clips = [Clip(np.ones(size, "f4"), step=2) for size in (8000, 130, 8100, 200_000)]
-    shapes = [clip.encoded.shape for clip in encoder.encode_clips(whisper, clips)]
+    shapes = [clip.encoded.shape for clip in encoder_cache.encode_clips(whisper, clips)]
     assert shapes == [(clip.steps, 48) for clip in clips]
+
+
+def test_a_clip_is_encoded_once_unless_its_file_is_damaged(whisper, tmp_path, monkeypatch):
+    clips = [Clip(np.random.default_rng(seed).normal(0, 0.1, 4000).astype("f4")) for seed in (0, 1)]
+    with encoder_cache.using([tmp_path]):
+        first = encoder_cache.encode_clips(whisper, clips)
+        next(tmp_path.iterdir()).write_bytes(b"cut")
+        encoder_cache.encode_clips(whisper, clips)
+        monkeypatch.delattr(encoder.Encoder, "encode")
+        again = encoder_cache.encode_clips(whisper, clips[::-1])
+    np.testing.assert_array_equal([c.encoded for c in again[::-1]], [c.encoded for c in first])
 
 
 def test_an_encoders_head_is_an_oracle_that_distill_takes_as_any_model(

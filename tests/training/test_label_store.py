@@ -15,6 +15,7 @@ from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning
 from asr_oracle.features import compute_features
 from asr_oracle.model.file import read_model
+from asr_oracle.training.config import Targets
 from asr_oracle.training.label import writing
 from asr_oracle.training.label.experts import Expert
 from asr_oracle.training.label.reading import StoreReader
@@ -92,7 +93,7 @@ def test_each_expert_labels_its_own_pool(toy, tmp_path):
     assert targets[:, 1].tolist() == [0.25] * rows[:16].sum() + [0.75] * rows[16:].sum()
 
 
-def test_for_jittered_copies_the_store_holds_the_audio(toy, tmp_path):
+def test_for_augmented_copies_the_store_holds_the_audio(toy, tmp_path):
     audio = Path(toy.rows[0]["audio_filepath"])
     store = open_store(asr_oracle.label(Constant(0.5), audio, out=tmp_path / "store"))
     [clip], original = store.read(store.shards[0]), read_audio(audio)
@@ -200,7 +201,7 @@ def test_an_epoch_has_each_clip_once_mixes_shards_and_spares_the_held_out(
     toy, toy_oracle, tmp_path
 ):
     store = label_pools([Expert(as_oracle(toy_oracle), [toy.folder])], tmp_path)
-    reader = StoreReader(store, seed=0, buffer_frames=1000)
+    reader = StoreReader(store, 0, 1000, True, Targets())
     buffers = list(reader.buffers(0))
 
     def rows(features):
@@ -217,7 +218,7 @@ def test_an_epoch_has_each_clip_once_mixes_shards_and_spares_the_held_out(
 def test_each_version_of_the_store_opens_and_a_newer_one_is_refused(toy, tmp_path, name):
     folder = Path(shutil.copytree(Path(__file__).parents[1] / "formats" / name, tmp_path / "s"))
     verify_shard(folder / "shard-000000-000.safetensors")
-    sample = next(StoreReader(open_store(folder), seed=0).buffers(0))[0]
+    sample = next(StoreReader(open_store(folder), 0, 1000, True, Targets()).buffers(0))[0]
     assert sample.features.shape == (19, 26) and sample.targets.tolist() == [[0.75, 0.25]] * 10
     assert asr_oracle.distill(labels=folder, epochs=1, out=tmp_path / "otn").vocabulary == ("word",)
     index = json.loads((folder / "labels.json").read_text())

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,6 +12,7 @@ from asr_oracle.model.file import write_model
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.model import Model
 from asr_oracle.model.network import Layer, Network
+from asr_oracle.model.tying import LEAF, LEFT, Tying
 from asr_oracle.training.oracles import targets as fitting
 from asr_oracle.training.oracles.classifiers import ClassifierOracle
 from asr_oracle.training.oracles.models import Ensemble, ModelOracle, as_oracle
@@ -161,6 +164,15 @@ def test_an_ensemble_of_models_with_different_units_names_both():
         Ensemble(members)
 
 
+def test_models_whose_states_are_tied_in_different_ways_are_averaged_untied():
+    tied = replace(LEXICON, tying=Tying((LEAF, (LEFT, frozenset({"high"}), LEAF, LEAF), LEAF)))
+    fine, plain = model(1, lexicon=tied), model(2)
+    own = ModelOracle(fine).targets(SECOND)
+    summed = np.c_[own[:, 0], own[:, 1] + own[:, 2], own[:, 3]]
+    expected = (summed + ModelOracle(plain).targets(SECOND)) / 2
+    np.testing.assert_allclose(as_oracle([fine, plain]).targets(SECOND), expected, atol=1e-6)
+
+
 def with_units(*units):
     oracle = Clock()
     oracle.units = units
@@ -217,14 +229,11 @@ def test_an_oracle_that_is_not_a_network_labels_new_audio(kind):
 @pytest.mark.parametrize("kind", ["mixture", "forest"])
 def test_a_unit_without_labelled_frames_keeps_its_column(kind):
     samples, truth = tones(0)
-    oracle = ClassifierOracle(
-        kind, [Clip(samples, labels=np.where(truth == 1, -1, truth))], LEXICON
-    )
+    clip = Clip(stored=compute_features(samples)[truth != 1], labels=truth[truth != 1])
+    oracle = ClassifierOracle(kind, [clip], LEXICON)
     targets = oracle.targets(samples)
     assert targets[:, 1].any()
     assert (targets[110:140].argmax(1) == 2).all()
-    with pytest.raises(AsrOracleError, match="no frame has a label"):
-        ClassifierOracle(kind, [Clip(samples, labels=np.full(len(truth), -1))], LEXICON)
 
 
 def test_mixture_targets_follow_bayes_rule(monkeypatch):

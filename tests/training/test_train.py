@@ -109,6 +109,25 @@ def test_a_lexicon_gives_shared_phones_and_a_speaker_in_both_sets_a_warning(toy,
     assert list(read_model(out).lexicon.phones) == ["sil", "a", "d", "f", "i", "k", "q"]
 
 
+def test_a_phone_gets_a_state_for_each_neighbour_that_changes_it(toy, tmp_path, monkeypatch):
+    monkeypatch.setattr("asr_oracle.training.align.tying._FEWEST_STEPS", 20)
+    (lexicon := tmp_path / "lexicon.txt").write_text("да d a\nقف q a\n开 k a\n")
+    made = asr_oracle.train(toy.folder, lexicon=lexicon, epochs=3, out=tmp_path / "m")
+    last_units = {made.model.lexicon.units_of((first, "a"))[-1] for first in "dqk"}
+    assert len(last_units) == 3 and toy.errors(made) <= 2
+
+
+@pytest.mark.parametrize("word", ["6th", "1990s"])
+def test_a_clip_with_a_numeral_that_cannot_be_said_is_left_out(
+    toy, toy_oracle, command, tmp_path, word
+):
+    rows = [toy.rows[0] | {"text": f"да {word}"}, *toy.rows[1::6]]
+    data = ("--train", toy.manifest(tmp_path / "t.jsonl", rows), "--init", toy_oracle)
+    status, said = command("train", *data, "--epochs", 1, "--out", tmp_path / "m")
+    assert status == 0 and f'"{word}" is not in the lexicon; left out' in said
+    assert load_model(tmp_path / "m").vocabulary == load_model(toy_oracle).vocabulary
+
+
 def test_init_adapts_to_a_new_voice_and_keeps_a_word_that_it_is_not_given(
     toy, toy_oracle, command, tmp_path
 ):
@@ -156,9 +175,10 @@ def test_words_that_are_heard_badly_are_named_with_what_is_heard_instead(toy, to
     rng = np.random.default_rng(0)
     pairs = [("да", "да"), ("да", "да"), ("开", "قف"), ("قف", "قف")]
     clips = [Clip(toy.say([said], rng), (written,)) for said, written in pairs]
-    assert weak_words(read_model(toy_oracle), clips) == [
-        '"قف": 1 of 2 missed, most often heard as "开"'
-    ]
+    assert weak_words(read_model(toy_oracle), clips) == (
+        75,
+        ['"قف": 1 of 2 missed, most often heard as "开"'],
+    )
 
 
 def test_a_second_run_on_one_out_is_refused(toy, tmp_path):
@@ -181,7 +201,11 @@ def test_a_second_run_on_one_out_is_refused(toy, tmp_path):
         (["--train", "new.jsonl", "--init", "ORACLE"], 1, 'line 1: "нет" is not in the --init'),
         (["--train", "new.jsonl", "--init", "ORACLE", "--hidden", "5"], 2, "leave out --hidden"),
         (["--train", "new.jsonl", "--encoder", "any", "--hidden", "5"], 2, "leave out --init and"),
-        (["--train", "new.jsonl", "--hidden", "10000000"], 2, "1 to 8192 nodes"),
+        (
+            ["--train", "new.jsonl", "--hidden", "10000000"],
+            2,
+            "hidden must be less than or equal to 8192",
+        ),
         (["--train", "new.jsonl", "--out", "./new.jsonl"], 2, "would be overwritten"),
         (["--train", "new.jsonl", "--out", "lexicon.txt"], 2, "would be overwritten"),
         (["--train", "new.jsonl", "--out", "."], 2, "is a folder"),

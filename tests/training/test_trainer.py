@@ -10,10 +10,11 @@ import torch
 
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning, UsageError
 from asr_oracle.files.arrays import read_arrays, write_arrays
-from asr_oracle.training.fit.checkpoints import CHECKPOINT_NAME, restore_checkpoint
+from asr_oracle.training.fit.checkpoints import restore_checkpoint
 from asr_oracle.training.fit.losses import Batch, Loss
 from asr_oracle.training.fit.torch_network import LayerSpec, TorchNetwork
 from asr_oracle.training.fit.trainer import FitSettings, fit, shuffled_rows
+from asr_oracle.training.steps import CHECKPOINT_NAME
 
 POINTS = torch.from_numpy(np.random.default_rng(0).normal(size=(400, 2)).astype(np.float32))
 XOR = Batch(POINTS, (POINTS.prod(1) > 0).long())
@@ -95,8 +96,10 @@ def test_a_damaged_checkpoint_is_named_and_training_starts_again(tmp_path, harm)
 def test_each_version_of_the_checkpoint_opens_and_a_newer_one_is_refused(tmp_path, version):
     path = Path(__file__).parents[1] / f"formats/checkpoint-v{version}.safetensors"
     (arrays, header), module = read_arrays(path, ""), torch.nn.Linear(1, 2)
-    name = header["run"] if version > 1 else "named anew"
-    progress = restore_checkpoint(path, name, module, torch.optim.AdamW(module.parameters()))
+    optimizer = torch.optim.AdamW(module.parameters())
+    with pytest.warns(AsrOracleWarning, match="changed"):  # though its layers fit
+        assert not restore_checkpoint(path, "other data", module, optimizer).history
+    progress = restore_checkpoint(path, header["run"], module, optimizer)
     assert progress.history[0]["score"] == 7
     assert module.bias.tolist() == pytest.approx([-0.5, 0.5])
     write_arrays(tmp_path / CHECKPOINT_NAME, arrays, header | {"version": 3})

@@ -1,6 +1,6 @@
 """Finding recipes. Each is a TOML file of settings, named as the file is, or else as its folder.
 
-Two of its tables, `[recipe]` and `[allowed]`, are not settings; docs/recipes.md describes them.
+Its table `[recipe]` has the fields of `Recipe`, and `extends`: a file to start from.
 """
 
 import tomllib
@@ -21,17 +21,15 @@ _Found = TypeVar("_Found")
 class Recipe:
     name: str
     defaults: dict[str, Any]  # by dotted key; a default also gives its setting's type
-    allowed: dict[str, dict[str, Any]]
     description: str = ""
-    run: str = ""  # "module:function"
+    run: str = ""  # "module:function" in this package, which takes the Run and any corpus
+    reader: str = ""  # the same, for the corpus: it takes the folder, and settings by their names
     corpus: str = ""  # what CORPUS_FOLDER must be; empty if the recipe makes its own data
-    retired: Iterable[str] = ()  # settings, or whole tables, that no longer do anything
-    rebuilt: bool = False  # its steps are not those of format 1 of the run folder
 
 
 def all_recipes() -> list[Recipe]:
-    paths = [path for path in _FOLDER.rglob("*.toml") if "description" in _tables(path)[0]]
-    return sorted(map(read_recipe, paths), key=lambda recipe: recipe.name)
+    recipes = (each for each in map(read_recipe, _FOLDER.rglob("*.toml")) if each.description)
+    return sorted(recipes, key=lambda recipe: recipe.name)
 
 
 def find_recipe(name: str) -> Recipe:
@@ -39,24 +37,18 @@ def find_recipe(name: str) -> Recipe:
 
 
 def read_recipe(path: Path) -> Recipe:
-    about, defaults, allowed = _with_ancestors(path)
-    package = ".".join(path.parent.parts[len(_FOLDER.parts) :])
-    about["run"] = f"asr_oracle.recipes.{about.get('run', f'{package}:run')}"
+    about, defaults = _tables(path)
     name = path.parent.name if path.stem == "recipe" else path.stem
-    return Recipe(name.replace("_", "-"), defaults, allowed, **about)
+    return Recipe(name.replace("_", "-"), defaults, **about)
 
 
-def _tables(path: Path) -> list[dict[str, Any]]:
+def _tables(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     tables = tomllib.loads(path.read_text(encoding="utf-8"))
-    about, allowed = tables.pop("recipe", {}), tables.pop("allowed", {})
-    return [about, flatten(tables), allowed]
-
-
-def _with_ancestors(path: Path) -> list[dict[str, Any]]:
-    own = _tables(path)
-    if parent := own[0].pop("extends", None):
-        return [old | new for old, new in zip(_with_ancestors(path.parent / parent), own)]  # noqa: B905
-    return own
+    about = tables.pop("recipe", {})
+    inherited, defaults = (
+        _tables(path.parent / about.pop("extends")) if "extends" in about else ({}, {})
+    )
+    return inherited | {"description": ""} | about, defaults | flatten(tables)
 
 
 def flatten(tables: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -1,118 +1,109 @@
-"""A run's folder: whose it is, which steps are finished, and its results.
+"""A run of a recipe, and its folder: whose it is, its steps, and its results.
 
-run.json       the recipe, its settings and a digest of its inputs
-steps/NAME/    what a step keeps; done.json appears last, with its result and its files' checksums
-results.json
+run.json has the recipe, its settings and a digest of its inputs.
 """
 
 import hashlib
+import inspect
 import json
-import shutil
 import sys
-import time
-import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
-from asr_oracle.errors import AsrOracleError, AsrOracleWarning, UsageError
+from asr_oracle.errors import AsrOracleError, UsageError
 from asr_oracle.files.atomic import write_atomically
 from asr_oracle.files.outputs import claim
-from asr_oracle.files.records import DamagedFileError, file_checksum, read_record, write_record
-from asr_oracle.recipes.engine.recipe import Recipe, flatten
-from asr_oracle.recipes.engine.settings import Config
+from asr_oracle.files.records import read_record, write_record
+from asr_oracle.recipes.engine.recipe import Recipe, find_recipe, flatten
+from asr_oracle.recipes.engine.settings import Settings, merge_settings
+from asr_oracle.training.steps import Steps
 
 _RESULTS_VERSION = 1
-_DONE = "done.json"
+_METHOD = 2  # rises when the same settings come to mean other steps
 # What users put in a new folder themselves, and no recipe writes: their --config and their log.
 _BYSTANDERS = (".toml", ".log", ".out", ".err")
 
 
-class Run(ExitStack):
+def run_recipe(
+    name: str,
+    out: Path,
+    folder: Path | None = None,
+    config_file: Path | None = None,
+    assignments: Sequence[str] = (),
+    reuse: Sequence[Path] = (),
+) -> "Run":
+    """Run a recipe into `out`, or carry on where an earlier run of it stopped."""
+    recipe = find_recipe(name)
+    settings = merge_settings(recipe, config_file, assignments)
+    if folder is None and recipe.corpus:
+        raise UsageError(f"recipe {recipe.name} needs CORPUS_FOLDER: {recipe.corpus}")
+    if folder and not recipe.corpus:
+        raise UsageError(f"recipe {recipe.name} makes its own data; leave out {folder}")
+    if folder and not folder.is_dir():
+        cause = "not a folder" if folder.exists() else "no such folder"
+        raise AsrOracleError(f"{folder}: {cause}; recipe {recipe.name} needs {recipe.corpus}")
+    with Run(recipe, settings, out, folder, reuse) as run:
+        if run.is_of_an_earlier_method and (out / "results.json").exists():
+            run.say("an earlier release finished this run; give another --out to run it anew")
+        elif recipe.reader:  # first, so that a wrong folder is refused at once
+            read = resolve_name(f"asr_oracle.recipes.{recipe.reader}")
+            own = inspect.signature(read).parameters.keys() & settings.keys()
+            corpus = read(folder, **{key: settings[key] for key in own})
+            run.record_inputs("the corpus", corpus.fingerprint())
+            resolve_name(f"asr_oracle.recipes.{recipe.run}")(run, corpus)
+        else:
+            resolve_name(f"asr_oracle.recipes.{recipe.run}")(run)
+    return run
+
+
+class Run(Steps, ExitStack):
     """What a recipe works with. Nothing is written until the first step or `path`."""
 
     def __init__(
         self,
         recipe: Recipe,
-        config: Config,
+        config: Settings,
         out: Path,
-        corpus: Path | None = None,
+        folder: Path | None = None,
         reuse: Sequence[Path] = (),
     ) -> None:
-        super().__init__()
-        self.recipe, self.config, self.out = recipe.name, config, out
-        self.corpus = corpus or Path()
+        ExitStack.__init__(self)
+        Steps.__init__(self, out, lambda text: print(f"{recipe.name}: {text}", file=sys.stderr))
+        self.recipe, self.config, self.corpus = recipe.name, config, folder or Path()
         self.failed_inputs = 0  # that the recipe reported, and did without
-        self._about, self._is_claimed = recipe, False
-        self._inputs: dict[str, str] = {}
-        self._reusable: dict[str | None, Path] = {}
-        for folder in reuse:
-            if not _record_of(folder):
-                raise UsageError(f"{folder}: not the folder of a run, so nothing can be reused")
-            for done in sorted(folder.glob(f"steps/**/{_DONE}")):
-                self.offer(done.parent)
+        self.planned, self._begun = 0, 0  # steps that it announces
+        self.inputs: dict[str, str] = {}
+        self._defaults, self._is_claimed = recipe.defaults, False
+        self.encoder_caches.append(out / "steps/encoder")
+        for other in reuse:
+            if not _record_of(other):
+                raise UsageError(f"{other}: not the folder of a run, so nothing can be reused")
+            self.reuse(other)
         self._refuse_foreign_folder()
 
     @property
-    def is_outdated(self) -> bool:
-        """Whether the folder holds this recipe as an earlier release ran it, in other steps."""
-        return self._about.rebuilt and _record_of(self.out).get("version") == 1
+    def is_of_an_earlier_method(self) -> bool:
+        record = _record_of(self.out)
+        return bool(record) and record.get("method", 1) < _METHOD
+
+    def announce(self, name: str) -> None:
+        self._begun += 1
+        self.say(f"step {self._begun} of {max(self.planned, self._begun)}: {name}")
 
     def record_inputs(self, name: str, inputs: Iterable[Path | str]) -> str:
         """Tie the run to these files' contents and these texts. Call it before the first step."""
         assert not self._is_claimed, "inputs must be recorded before anything is written"
-        self._inputs[name] = hashlib.sha256(b"".join(map(_digest, inputs))).hexdigest()
+        self.inputs[name] = hashlib.sha256(b"".join(map(_digest, inputs))).hexdigest()
         self._refuse_foreign_folder()
-        return self._inputs[name]
+        return self.inputs[name]
 
     def path(self, name: str) -> Path:
-        """Where an output goes. Its folder exists."""
         if not self._is_claimed:
             self._claim()
-        (self.out / name).parent.mkdir(parents=True, exist_ok=True)
-        return self.out / name
-
-    def step_folder(self, name: str) -> Path:
-        return self.path(f"steps/{name}/{_DONE}").parent
-
-    def step(self, name: str, work: Callable[[Path], Any], depends_on: Any = None) -> Any:
-        """Call `work(folder)` unless it finished before, and return its result, through JSON.
-
-        A step that was killed finds its folder as it left it. `depends_on` is all that decides
-        the result; a step that gives it is copied from a reused run where it was the same.
-        """
-        folder, text = self.step_folder(name), json.dumps(depends_on, sort_keys=True)
-        signature = None if depends_on is None else hashlib.sha256(text.encode()).hexdigest()
-        if signature and signature in self._reusable and not (folder / _DONE).exists():
-            theirs, skip = self._reusable[signature], shutil.ignore_patterns(_DONE)
-            shutil.copytree(theirs, folder, ignore=skip, dirs_exist_ok=True)
-            write_atomically(folder / _DONE, (theirs / _DONE).read_bytes())
-        if (folder / _DONE).exists():
-            try:
-                return _result_of(folder)
-            except DamagedFileError as error:
-                warnings.warn(str(error), AsrOracleWarning, stacklevel=2)
-                shutil.rmtree(folder)
-        self.say(name)
-        start = time.process_time()
-        done = {"signature": signature, "result": work(self.step_folder(name))}
-        done["cpu_seconds"] = round(time.process_time() - start, 2)
-        checkpoints = set(folder.rglob("checkpoint.safetensors"))
-        kept = sorted(path for path in set(folder.rglob("*")) - checkpoints if path.is_file())
-        done["files"] = {path.relative_to(folder).as_posix(): file_checksum(path) for path in kept}
-        write_record(folder / _DONE, done)
-        for path in checkpoints:
-            path.unlink()
-        return json.loads(json.dumps(done["result"]))
-
-    def offer(self, folder: Path) -> None:
-        """Let later steps with the same data and settings copy this finished one."""
-        with suppress(DamagedFileError):
-            self._reusable[read_record(folder / _DONE, ("signature",), "")["signature"]] = folder
-
-    def say(self, message: str) -> None:
-        print(f"{self.recipe}: {message}", file=sys.stderr, flush=True)
+        return super().path(name)
 
     def write_results(
         self, models: Mapping[str, Any], comparisons: Sequence[Mapping[str, Any]], **more: Any
@@ -127,15 +118,18 @@ class Run(ExitStack):
         self.enter_context(claim(self.out, "folder"))
         self._is_claimed = True
         self._refuse_foreign_folder()
-        if is_outdated := self.is_outdated:
+        if is_earlier := self.is_of_an_earlier_method:
             self.say(f"an earlier release began this run; its files move to {self.out / 'earlier'}")
-            for path in [*self.out.glob("*.safetensors"), *self.out.glob("steps")]:
+            for path in (
+                *self.out.glob("*.safetensors"),
+                *self.out.glob("seed-*"),
+                *self.out.glob("steps"),
+            ):
                 path.rename(self.path(f"earlier/{path.name}"))
-        elif _record_of(self.out).get("version") == 1 and not (self.out / "results.json").exists():
-            self.say("an earlier release began this run; its finished steps stay as it made them")
-        if is_outdated or not _record_of(self.out):
-            record = {"recipe": self.recipe, "config": self.config, "inputs": self._inputs}
-            write_record(self.out / "run.json", record)
+        self.reuse(self.out / "earlier")  # those of its steps that have not changed
+        if is_earlier or not _record_of(self.out):
+            record = {"recipe": self.recipe, "config": self.config, "inputs": self.inputs}
+            write_record(self.out / "run.json", record | {"method": _METHOD})
         for leftover in filter(Path.is_file, self.out.rglob(".*.partial.*")):
             leftover.unlink()
 
@@ -151,23 +145,15 @@ class Run(ExitStack):
             return f"holds {found[0]}, which no run of a recipe made" if found else None
         if record["recipe"] != self.recipe:
             return f"holds a run of another recipe, {record['recipe']}"
-        if self.is_outdated:
+        if self.is_of_an_earlier_method:  # whose defaults were others
             return None
-        theirs = self._about.defaults | flatten(record["config"])  # a setting may be newer than it
+        theirs = self._defaults | flatten(record["config"])  # a setting may be newer than it
         for key, value in flatten(self.config).items():
             if theirs.get(key) != value:
                 there, here = json.dumps(theirs.get(key)), json.dumps(value)
                 return f"holds a run of another configuration ({key} is {there} there, {here} here)"
-        changed = [name for name, own in self._inputs.items() if record["inputs"].get(name) != own]
+        changed = [name for name, own in self.inputs.items() if record["inputs"].get(name) != own]
         return f"holds a run on other inputs ({changed[0]} has changed)" if changed else None
-
-
-def _result_of(folder: Path) -> Any:
-    done = read_record(folder / _DONE, ("result",), "starting again")
-    for name, checksum in done.get("files", {}).items():
-        if not (folder / name).is_file() or file_checksum(folder / name) != checksum:
-            raise DamagedFileError(f"{folder / name}: damaged; starting again")
-    return done["result"]
 
 
 def _digest(source: Path | str) -> bytes:

@@ -1,43 +1,88 @@
 """A run's settings: the recipe's defaults, then --config, then each --set, all checked."""
 
-import json
-import math
 import tomllib
-import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from asr_oracle.errors import AsrOracleWarning, UsageError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+
+from asr_oracle.errors import UsageError
 from asr_oracle.files.text import read_text
+from asr_oracle.model.network import Activation, OutputKind
 from asr_oracle.recipes.engine.recipe import Recipe, flatten, nearest
+from asr_oracle.training import config as types
 
-Config = dict[str, Any]  # nested as in the TOML file: config["otn"]["hidden"]
+Settings = dict[str, Any]  # nested as in the TOML file: settings["otn"]["hidden"]
+
+_Copies = Annotated[int, Field(ge=0, le=100)]
+_Decibels = Annotated[float, Field(ge=-20, le=60)]
+# A key of one recipe, a whole key, or any part of one: its type, or that of its items.
+_TYPES: dict[Any, Any] = {
+    ("tidigits", "split"): Literal["standard", "paper"],
+    ("tidigits", "speakers"): Literal["all", "adults", "children"],
+    ("open-words", "experiments"): Literal["table", "plain", "pool", "labels"],
+    ("bestnets-speech", "experiments"): Literal["noise", "age"],
+    "augmentation.epochs": types.Count | Literal["own"],
+    "augmentation.weight_decay": types.Amount | Literal["own"],
+    "augmentation.dropout": types.Dropout | Literal["own"],
+    "augmentation": _Copies | Literal["own"],
+    "augmentation.enabled": bool,
+    "split": Literal["standard"],
+    "method": Literal["best", "plain"],
+    "optimizer": Literal["adamw", "sgd"],
+    "priors": Literal["oracle", "pool"],
+    "oracle_hears": Literal["copy", "original"],
+    "oracles": Literal["ensemble", "mixture", "forest"],
+    "kind": types.Kind,
+    "device": types.Device,
+    "activation": Activation,
+    "output": OutputKind,
+    "dropout": types.Dropout,
+    "offsets": Annotated[int, Field(ge=-100, le=100)],
+    "transcripts": Annotated[float, Field(gt=0, le=1)],
+    "units": Annotated[int, Field(ge=79)],  # the states of English phones
+    "words": Annotated[int, Field(ge=0, le=40_000)],
+    "fonts": Annotated[int, Field(ge=1, le=79)],
+    "clusters": Annotated[int, Field(ge=2, le=32)],
+    "expert_layers": Annotated[int, Field(ge=1, le=8)],
+    **dict.fromkeys(("labelled_frames", "pool_frames"), types.Count | Literal["all"]),
+    **dict.fromkeys(("labelled_copies", "jittered_copies", "plain.seeds"), _Copies),
+    "augmentation.labelled_copies": _Copies | Literal["own"],
+    **dict.fromkeys(("snr_db", "lowest_snr_db"), _Decibels),
+    **dict.fromkeys(("hidden", "last_hidden", "sizes"), types.Nodes),
+    **dict.fromkeys(("prompts", "pairs", "triples", "inner", "sequence_epochs"), types.Whole),
+    **dict.fromkeys(
+        ("learning_rate", "learning_rates", "temperature", "student.hours"), types.Positive
+    ),
+    **dict.fromkeys(
+        ("path_share", "true_label_weight", "oracle_share", "surroundings"), types.Share
+    ),
+    "accent": types.Amount,
+}
 
 
-def merge_settings(recipe: Recipe, config_file: Path | None, assignments: Sequence[str]) -> Config:
-    changes = [] if config_file is None else _read_config(config_file)
+def merge_settings(recipe: Recipe, file: Path | None, assignments: Sequence[str]) -> Settings:
+    changes = [] if file is None else _read_config(file)
     for assignment in assignments:
         spelling, equals, text = assignment.partition("=")
         if not equals:
             raise UsageError(f"--set {assignment}: write it as KEY=VALUE")
         changes.append((f"--set {assignment}", spelling.strip(), text.strip()))
-
-    settings = dict(recipe.defaults)
+    flat, settings = dict(recipe.defaults), Settings()
     for origin, spelling, value in changes:
-        if (key := _known_key(recipe, spelling, origin)) is None:
-            message = f"{origin}: the setting {spelling} is retired, and has no effect"
-            warnings.warn(message, AsrOracleWarning, stacklevel=2)
-            continue
-        default, allowed = recipe.defaults[key], recipe.allowed.get(key, {})
+        key = _known_key(recipe, spelling, origin)
         try:
-            settings[key] = _converted(value, default, allowed)
-        except (ValueError, OverflowError):
-            raise UsageError(
-                f"{origin}: {key} must be {_expectation(default, allowed)}, "
-                f"not {json.dumps(value, default=str, ensure_ascii=False)}"
-            ) from None
-    return _nested(settings)
+            flat[key] = _checked(recipe, key, value)
+        except ValidationError as error:
+            raise UsageError(f"{origin}: {types.explained(error, key)}") from None
+    for dotted, value in flat.items():
+        table, (*tables, key) = settings, dotted.split(".")
+        for name in tables:
+            table = table.setdefault(name, {})
+        table[key] = value
+    return settings
 
 
 def _read_config(path: Path) -> list[tuple[str, str, Any]]:
@@ -45,19 +90,15 @@ def _read_config(path: Path) -> list[tuple[str, str, Any]]:
         tables = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path}: not TOML: {error}") from error
-    # An edited copy of a recipe.toml is a fair --config, so its two other tables are passed over.
-    settings = {key: value for key, value in tables.items() if key not in ("recipe", "allowed")}
-    return [(str(path), key, value) for key, value in flatten(settings).items()]
+    tables.pop("recipe", None)  # an edited copy of a recipe.toml is a fair --config
+    return [(str(path), key, value) for key, value in flatten(tables).items()]
 
 
-def _known_key(recipe: Recipe, spelling: str, origin: str) -> str | None:
-    """None for a retired setting."""
+def _known_key(recipe: Recipe, spelling: str, origin: str) -> str:
     key = spelling.lower().replace("-", "_")
     for known in recipe.defaults:
         if known.replace("-", "_") == key:
             return known
-    if any(f"{key}.".startswith(f"{old.replace('-', '_')}.") for old in recipe.retired):
-        return None
     # A right name outside its table is nearer than any likeness of letters.
     namesakes = [known for known in recipe.defaults if known.endswith(f".{key}")]
     suggestion = '" or "'.join(namesakes) or nearest(key, recipe.defaults)
@@ -66,62 +107,26 @@ def _known_key(recipe: Recipe, spelling: str, origin: str) -> str | None:
     )
 
 
-def _converted(value: Any, default: Any, allowed: dict[str, Any]) -> Any:
-    """`value`, which may be text as typed, as the type of `default`. Raises ValueError."""
+def _checked(recipe: Recipe, key: str, value: Any) -> Any:
+    """`value` may be text as typed. Unless `_TYPES` says more, it is of its default's type."""
+    default = recipe.defaults[key]
+    example = default[0] if isinstance(default, list) else default
+    usual = {int: types.Count if example else types.Whole, float: types.Amount}
+    names = ((recipe.name, key), key, *reversed(key.split(".")))
+    kind = next((_TYPES[x] for x in names if x in _TYPES), usual.get(type(example), type(example)))
+
+    def as_meant(item: Any) -> Any:
+        if not isinstance(item, str | bool):
+            return item
+        item = str(item).strip("\"'")
+        with suppress(ValueError):  # such as 2e4
+            return item if kind is str else float(item)
+        return item.lower()
+
     if isinstance(default, list):
-        if isinstance(value, str):
-            value = value.strip("[]").replace(",", " ").split()
-        items = value if isinstance(value, list) else [value]
-        if default and not items:
-            raise ValueError
-        return [_converted(item, default[0] if default else "", allowed) for item in items]
-    if isinstance(value, str):
-        value = value.strip("\"'")
-        if value.lower() in allowed.get("words", ()):
-            return value.lower()
-    if isinstance(default, bool):
-        return ["false", "true"].index(str(value).lower()) == 1
-    if isinstance(default, str):
-        if "words" in allowed or not isinstance(value, str):
-            raise ValueError
-        return value
-    number = float(str(value))
-    if not (math.isfinite(number) and _lowest(default, allowed) <= number):
-        raise ValueError
-    if number > allowed.get("max", math.inf) or (isinstance(default, int) and number % 1):
-        raise ValueError
-    return type(default)(number)
-
-
-def _lowest(default: float, allowed: dict[str, Any]) -> float:
-    """Unless the recipe says otherwise, a count starts at 1 and an amount at 0."""
-    if default < 0:
-        return allowed.get("min", -math.inf)
-    return allowed.get("min", 1 if isinstance(default, int) and default else 0)
-
-
-def _expectation(default: Any, allowed: dict[str, Any]) -> str:
-    if isinstance(default, list):
-        return f"a list with commas, each item {_expectation((default or [''])[0], allowed)}"
-    if isinstance(default, bool):
-        return "true or false"
-    kinds = list(allowed.get("words", ()))
-    if not isinstance(default, str):
-        kind, lowest = (
-            "a whole number" if isinstance(default, int) else "a number",
-            _lowest(default, allowed),
-        )
-        kind += f" from {lowest}" if math.isfinite(lowest) else ""
-        kinds.insert(0, kind + (f" up to {allowed['max']}" if "max" in allowed else ""))
-    return " or ".join(kinds) or "text"
-
-
-def _nested(settings: dict[str, Any]) -> Config:
-    config: Config = {}
-    for dotted, value in settings.items():
-        *tables, key = dotted.split(".")
-        table = config
-        for name in tables:
-            table = table.setdefault(name, {})
-        table[key] = value
-    return config
+        items = value.strip("[]").replace(",", " ").split() if isinstance(value, str) else value
+        value = list(map(as_meant, items if isinstance(items, list) else [items]))
+        whole: Any = Annotated[list[kind], Field(min_length=1)]  # type: ignore[valid-type]
+    else:
+        value, whole = as_meant(value), kind
+    return TypeAdapter(whole, config=ConfigDict(allow_inf_nan=False)).validate_python(value)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from asr_oracle.recipes.engine import Config
-from asr_oracle.recipes.models.earlier import earlier_model
+from asr_oracle.model.model import Model
+from asr_oracle.recipes.engine.settings import Settings
 from asr_oracle.recipes.models.pool import has_oracle
 
 _CREDITS = {
@@ -23,11 +23,12 @@ _CREDITS = {
 _LANGUAGE_MODEL = "n-grams: PocketSphinx's en-us model, BSD-style"
 
 
-def make_card(recipe: str, config: Config, sources: Iterable[str]) -> dict[str, object]:
+def make_card(
+    recipe: str, config: Settings, sources: Iterable[str], start: Model | None
+) -> dict[str, object]:
     """A corpus that is not known here is credited by its name."""
     corpora = [name.partition("-")[0] for name in sources if config["whole"].get(name) != 0]
     voices = ", ".join(name for name, count in config["prompts"].items() if count)
-    start = earlier_model(config, "student")
     credits = [*(start.card.get("credits", ()) if start else ())]
     credits += [_CREDITS.get(name, name) for name in corpora]
     credits += [_LANGUAGE_MODEL] * bool(

@@ -3,36 +3,28 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
+from itertools import compress
 from pathlib import Path
 from random import Random
 
 import numpy as np
 
-from asr_oracle.corpus import read_utterances
+from asr_oracle.corpus import iter_clips, read_utterances
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.features import SAMPLE_RATE
-from asr_oracle.files.arrays import read_arrays, write_arrays
-from asr_oracle.recipes.corpus import SPLITS, Corpus, Sets
-from asr_oracle.recipes.engine import Config, Run
+from asr_oracle.model.lexicon import Lexicon
+from asr_oracle.recipes.corpus import SPLITS, Corpus, Sets, grouped, pooled, sets_folder
+from asr_oracle.recipes.engine.run import Run
+from asr_oracle.recipes.engine.settings import Settings
 from asr_oracle.recipes.models.prompts import make_prompt
-from asr_oracle.training.augment.sounds import make_crowds, make_sounds, vary_noise
-from asr_oracle.training.augment.synthesis import check_engine, synthesize
-from asr_oracle.training.oracles.encoder import encode_clips
-from asr_oracle.training.read.clips import ENCODER_RATE, Clip, load_clips
+from asr_oracle.recipes.models.synthesis import check_engine, synthesize
+from asr_oracle.recipes.models.vocabulary import lexicon_of
+from asr_oracle.training.config import NOISE
 
-NOISE = "noise"
-_SHARD_CLIPS = 256
-_FEWEST_FRAMES = 10
 _RARE = 400  # clips of one text
-_SOUNDS = 500  # of each kind; a student learns a few dozen by heart, and hears digits in others
-_CROWDS = 90
 _SHORT_NOISE = 6 * SAMPLE_RATE
-
-
-def sets_folder(corpus: Path) -> Path:
-    return corpus / "sets" if (corpus / "sets").is_dir() else corpus
 
 
 def read_sets(corpus: Path, split: str) -> Sets:
@@ -56,94 +48,44 @@ def read_corpus(folder: Path) -> Corpus:
 
 class Pool:
     def __init__(self, run: Run, train: Sets, digest: str) -> None:
-        config = run.config
-        self._run, self._seed = run, config["seed"]
-        self._real = {
+        config, seed = run.config, run.config["seed"]
+        self._sources = {
             name: _spread(own, config["most_of_a_speaker"].get(name))
             for name, own in train.items()
             if config["whole"].get(name) != 0
         }
-        self._noise = self._real.pop(NOISE, [])
-        self.engines = {name: count for name, count in config["prompts"].items() if count}
-        for engine in self.engines:
+        noises = enumerate(iter_clips(self._sources.pop(NOISE, [])))
+        self.noise = [each for at, (each, samples) in noises if not is_dev_noise(at, samples)]
+        self._engines = {name: count for name, count in config["prompts"].items() if count}
+        for engine in self._engines:
             check_engine(engine)
-        sizes = {name: len(own) for name, own in self._real.items()}
-        self.origin = [digest, sizes, self.engines, self._seed]
-
-    @cached_property
-    def _sources(self) -> Sets:
-        sentences = [
-            each.words or ()
-            for name, own in self._real.items()
-            for each in own
-            if name.endswith("-other") and len(each.words or ()) > 5
-        ]
+        origin = [digest, {name: len(own) for name, own in self._sources.items()}, seed]
+        others = pooled(self._sources, [name for name in train if name.endswith("-other")])
+        sentences = [each.words for each in others if each.words and len(each.words) > 5]
 
         def say(engine: str, folder: Path) -> None:
-            random = Random(f"{engine} {self._seed}")
-            texts = [make_prompt(random, sentences) for _ in range(self.engines[engine])]
-            synthesize(engine, texts, folder / "speech.jsonl", self._seed)
+            random = Random(f"{engine} {seed}")
+            texts = [make_prompt(random, sentences) for _ in range(self._engines[engine])]
+            synthesize(engine, texts, folder / "speech.jsonl", seed)
 
-        sources = dict(self._real)
-        for engine in self.engines:
-            step = f"synthetic/{engine}"
-            self._run.step(step, partial(say, engine), [step, self.origin])
-            sources[engine] = read_utterances(self._run.step_folder(step) / "speech.jsonl")
-        return sources
+        for engine, count in self._engines.items():
+            run.step(step := f"synthetic/{engine}", partial(say, engine), [step, count, origin])
+            self._sources[engine] = read_utterances(run.step_folder(step) / "speech.jsonl")
 
-    @cached_property
-    def speech(self) -> list[Clip]:
-        """With the encoder's features, unless no oracle is wanted."""
-        config, clips = self._run.config, []
-        for source, utterances in self._sources.items():
-            for first in range(0, len(utterances), _SHARD_CLIPS):
-                some = utterances[first : first + _SHARD_CLIPS]
-                own = [
-                    replace(c, samples=c.audio().astype("f2"), source=source)
-                    for c in load_clips(some)
-                ]
-                if has_oracle(config):
-                    rows = self._encoded(f"encoded/{source}-{first}", some)
-                    own = [_with_rows(c, each) for c, each in zip(own, rows, strict=True)]
-                clips += [clip for clip in own if clip.frames >= _FEWEST_FRAMES]
-        return clips
-
-    def _encoded(self, step: str, utterances: Sequence[Utterance]) -> list[np.ndarray]:
-        encoder = self._run.config["oracle"]["encoder"]
-
-        def encode(folder: Path) -> None:
-            clips = encode_clips(encoder, load_clips(utterances, rate=ENCODER_RATE))
-            rows = [np.asarray(clip.encoded) for clip in clips]
-            arrays = {"rows": np.concatenate(rows), "ends": np.cumsum(list(map(len, rows)))}
-            write_arrays(folder / "rows.safetensors", arrays, {})
-
-        self._run.step(step, encode, [step, self.origin, encoder])
-        arrays, _ = read_arrays(
-            self._run.step_folder(step) / "rows.safetensors", "remove its folder"
-        )
-        return np.split(arrays["rows"], arrays["ends"][:-1])
-
-    @cached_property
-    def not_speech(self) -> dict[str, list[np.ndarray]]:
-        every = enumerate(clip.audio() for clip in load_clips(self._noise))
-        noises = [samples for at, samples in every if not is_dev_noise(at, samples)]
-        return {NOISE: noises + vary_noise(noises), **make_sounds(_SOUNDS, self._seed)}
-
-    @property
-    def backgrounds(self) -> list[np.ndarray]:
-        """What is added to speech."""
-        sounds = self.not_speech
-        talkers = [np.asarray(clip.samples) for clip in self.speech if clip.frames > 400]
-        crowds = make_crowds(talkers, _CROWDS if talkers else 0, self._seed)
-        return [*sounds[NOISE], *sounds["music"][:30], *sounds["clatter"][:50], *crowds]
-
-
-def _with_rows(clip: Clip, encoded: np.ndarray) -> Clip:
-    """Read at another rate, a file may be a sample longer or shorter, and so a step."""
-    steps = (clip.frames + 1) // 2
-    if len(encoded) < steps:
-        encoded = np.pad(encoded, ((0, steps - len(encoded)), (0, 0)), "edge")
-    return replace(clip, encoded=encoded[:steps])
+    def readable(self, share: float) -> tuple[Lexicon, Sets, Sets]:
+        """The words' spelling; the speech with so much of its English transcripts; and the rest."""
+        listed = [(name, each) for name, own in self._sources.items() for each in own]
+        is_read = [
+            name in self._engines or at * share % 1 < share for at, (name, _) in enumerate(listed)
+        ]
+        lexicon = lexicon_of(w for _, each in compress(listed, is_read) for w in each.words or ())
+        transcribed, rest = [], []
+        for (name, each), may_be in zip(listed, is_read, strict=True):
+            if may_be and each.words and lexicon.words.keys() >= {*each.words}:
+                transcribed.append((name, each))
+            else:
+                rest.append((name, replace(each, words=None)))
+        return lexicon, grouped(transcribed), grouped(rest)
 
 
 def is_dev_noise(place: int, samples: np.ndarray) -> bool:
@@ -151,7 +93,7 @@ def is_dev_noise(place: int, samples: np.ndarray) -> bool:
     return place // 3 % 5 == 0 and len(samples) <= _SHORT_NOISE
 
 
-def has_oracle(config: Config) -> bool:
+def has_oracle(config: Settings) -> bool:
     return config["student"]["oracle"] and config["oracle"]["encoder"] != "mfcc"
 
 

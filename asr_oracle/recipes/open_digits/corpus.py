@@ -8,7 +8,7 @@ from pathlib import Path
 from asr_oracle.corpus import read_utterances
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.errors import AsrOracleError
-from asr_oracle.recipes.corpus import SPLITS, Corpus, Sets, evenly_spaced
+from asr_oracle.recipes.corpus import SPLITS, Corpus, Sets, evenly_spaced, sets_folder
 from asr_oracle.recipes.open_digits.publishers import ENGLISH, Publisher
 
 # FSDD's one dev speaker has 500 recordings, which would outvote all other dev speakers.
@@ -58,7 +58,7 @@ def _from_download(folder: Path, publisher: Publisher) -> Sets:
 
 
 def _from_manifests(folder: Path, publisher: Publisher) -> Sets:
-    sets = folder / "sets" if (folder / "sets").is_dir() else folder
+    sets = sets_folder(folder)
     paths = {split: sets / f"{publisher.name}-digits-{split}.jsonl" for split in SPLITS}
     found = {
         split: [_named(publisher, each) for each in read_utterances(path)]

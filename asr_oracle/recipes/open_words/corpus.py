@@ -10,7 +10,7 @@ from asr_oracle.corpus import read_utterances
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.files.text import read_text
-from asr_oracle.recipes.corpus import SPLITS, Corpus, evenly_spaced, grouped
+from asr_oracle.recipes.corpus import SPLITS, Corpus, evenly_spaced, grouped, sets_folder
 
 WORDS = {
     "yes", "no", "on", "off", "stop", "go", "up", "down", "left", "right", "bed", "cat", "happy",
@@ -35,11 +35,12 @@ def read_words(folder: Path, most_clips: Mapping[str, int] | None = None) -> Cor
         words = {" ".join(each.words or ()) for each in splits["train"]}
     train = grouped((" ".join(each.words or ()), each) for each in splits["train"])
     dev, test = {"words": splits["dev"]}, {"words": splits["test"]}
-    return Corpus(train, dev, test, f"{len(train)} words of Speech Commands", (_CREDIT,))
+    description = f"{len(train)} words of Speech Commands"
+    return Corpus(train, dev, test, description, (_CREDIT,), words=tuple(train))
 
 
 def _from_manifests(folder: Path) -> dict[str, list[Utterance]]:
-    sets = folder / "sets" if (folder / "sets").is_dir() else folder
+    sets = sets_folder(folder)
     return grouped(
         (split, replace(each, id=f"{name}-{split}-{number}"))
         for name in ("words", "commands")

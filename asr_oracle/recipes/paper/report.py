@@ -1,44 +1,52 @@
 """What a speech recipe leaves in its folder: models, hypotheses, results.json, tables and plots."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from asr_oracle.files.atomic import write_atomically
 from asr_oracle.model.file import write_model
-from asr_oracle.recipes.corpus import Sets
-from asr_oracle.recipes.figures import Estimate, plot_curves, plot_rows
-from asr_oracle.recipes.paper.bench import Bench
+from asr_oracle.recipes.corpus import Corpus, Sets
+from asr_oracle.recipes.engine.run import Run
+from asr_oracle.recipes.figures import Estimate, finding, plot_curves, plot_rows
 from asr_oracle.recipes.paper.scoreboard import POOLED, Scoreboard, results_markdown
-from asr_oracle.recipes.paper.trial import MODEL_FILE, System
+from asr_oracle.training.config import Config
+from asr_oracle.training.outputs import plot_history
+from asr_oracle.training.pipeline import Builder, Result
 
 
+@dataclass
 class Report:
-    """`test` regroups the corpus's test sets, if they are to be reported in another way."""
+    """A row's name is the last part of its config's, and the rows of one name are its seeds."""
 
-    def __init__(self, bench: Bench, title: str, test: Sets | None = None) -> None:
-        self.run, self.title, self.corpus = bench.run, title, bench.corpus
-        self.token, self._measure = bench.token, f"{bench.token} error, %"
-        self.board = Scoreboard(test or bench.corpus.test)
-        self.comparisons: list[dict[str, Any]] = []
+    run: Run
+    corpus: Corpus
+    title: str
+    rows: Sequence[Config]
+    pairs: Sequence[Sequence[str]]  # two names, and the test set unless it is all of them
+    headline: int | None = None  # so many of the first pairs are put in words, if not all
+    draw: Callable[["Report"], None] = lambda report: report.plot()
+    test: Sets | None = None  # the corpus's test sets, if they are to be grouped in another way
+    appendix: str = ""  # for table.md
+    more: dict[str, Any] = field(default_factory=dict)  # for results.json
 
-    def add(self, *systems: System) -> None:
-        """Score them, and save their hypotheses and models. The first seed's are also on top."""
-        for system in systems:
-            name, seed, heard = system.name, system.seed, system.record["hypotheses"]
-            hypotheses = [heard[utterance.id].split() for utterance in self.board.utterances]
-            self.board.add(name, seed, hypotheses, system.record["facts"])
-            lines = "".join(f"{utterance} {text}\n" for utterance, text in heard.items())
-            write_atomically(self.run.path(f"seed-{seed}/{name}.hypotheses.txt"), lines)
-            if (system.folder / MODEL_FILE).exists():
-                model = replace(system.oracle().model, card=self._card(system))
-                for folder in [f"seed-{seed}/", *([""] if seed == 1 else [])]:
-                    write_model(model, self.run.path(f"{folder}{name}.safetensors"))
+    def __post_init__(self) -> None:
+        self.board = Scoreboard(self.test or self.corpus.test)
+        self.measure = f"{self.corpus.token} error rate, %"
 
-    def compare(self, pairs: Iterable[Sequence[str]], sets: Sequence[str] = (POOLED,)) -> None:
-        """Those pairs that are on the board."""
-        present = (pair for pair in pairs if self.board.seeds.keys() >= set(pair))
-        self.comparisons += [self.board.compare(a, b, where) for a, b in present for where in sets]
+    def add(self, result: Result, name: str = "") -> None:
+        """Scores it, and saves its hypotheses and its model. The first seed's is also on top."""
+        config, heard = result.config, result.hypotheses
+        name, home = name or _row(config), f"seed-{config.seed}/"
+        self.board.add(name, config.seed, heard, result.facts)
+        lines = "".join(f"{utterance} {text}\n" for utterance, text in heard.items())
+        write_atomically(self.run.path(f"{home}{name}.hypotheses.txt"), lines)
+        if config.network.kind == "network":
+            model = replace(result.model, card=self._card(name, result))
+            for folder in [home, *([""] if config.seed == 1 else [])]:
+                write_model(model, self.run.path(f"{folder}{name}.safetensors"))
+        if name == "otn":
+            plot_history(result.history, self.run.path(f"{home}otn.history.png"))
 
     def estimate(self, name: str) -> Estimate:
         figures = self.board.summary(name)
@@ -46,7 +54,7 @@ class Report:
         return figures["digit_error"], figures["digit_error_interval"], seeds
 
     def gain(self, name: str, rival: str) -> Estimate:
-        """How many fewer errors than its rival a system makes, in per cent of the rival's."""
+        """How many fewer errors than its rival a model makes, in per cent of the rival's."""
         (_, _, ours), (error, _, theirs) = self.estimate(name), self.estimate(rival)
         lead, scale = self.board.compare(name, rival), 100 / error if error else 0
         return (
@@ -57,56 +65,59 @@ class Report:
 
     def plot(self, file: str = "plot.png") -> None:
         rows = {name: self.estimate(name) for name in self.board.seeds}
-        plot_rows(self.run.path(file), self.title, self._measure, rows)
+        plot_rows(self.run.path(file), self.title, self.measure, rows)
 
     def plot_by_size(self, sizes: Mapping[str, Sequence[int]], oracles: Iterable[str]) -> None:
-        """A curve through the systems KIND-SIZE of each kind, and a line for each oracle."""
-        curves = {
-            k: {size: self.estimate(f"{k}-{size}") for size in own} for k, own in sizes.items()
-        }
-        levels = {name: self.estimate(name)[0] for name in oracles}
-        plot_curves(
-            self.run.path("plot.png"), self.title, ("hidden nodes", self._measure), curves, levels
-        )
+        """A curve through the models KIND-SIZE of each kind, and a line for each oracle."""
+        curves = {k: {n: self.estimate(f"{k}-{n}") for n in own} for k, own in sizes.items()}
+        levels, axes = {x: self.estimate(x)[0] for x in oracles}, ("hidden nodes", self.measure)
+        plot_curves(self.run.path("plot.png"), self.title, axes, curves, levels)
 
-    def _card(self, system: System) -> dict[str, Any]:
-        facts, labeller = (
-            system.record["facts"],
-            "its oracle" if system.teachers else "forced alignment",
-        )
+    def _card(self, name: str, result: Result) -> dict[str, Any]:
+        config, facts, corpus = result.config, result.facts, self.corpus
+        oracles = [each for each in (config.oracle, *(x for x, _ in config.experts)) if each]
         card = {
-            "description": (
-                f'"{system.name}" of the recipe {self.run.recipe}, seed {system.seed}: a network '
-                f"with {facts['hidden']} hidden nodes, after Menke et al., 2002. "
-                + self.corpus.caveat
-            ).strip(),
-            "data": f"{facts['training_frames']:,} frames, model-labelled by {labeller}, from "
-            f"{self.corpus.description}.",
-            "credits": "; ".join(self.corpus.credits),
-            "oracle": " and ".join(map(_described, system.teachers)) or "none",
+            "description": f'"{name}" of the recipe {self.run.recipe}, seed {config.seed}: '
+            f"{facts['hidden']} hidden nodes, after Menke et al., 2002. {corpus.caveat}",
+            "data": f"{facts.get('training_frames', 0):,} frames, model-labelled by "
+            f"{'its oracle' if oracles else 'forced alignment'}, from {corpus.description}.",
+            "credits": "; ".join(corpus.credits),
+            "oracle": " and ".join(map(_described, oracles)) or "none",
         }
-        return {key: text for key, text in card.items() if text}
+        return {key: text.strip() for key, text in card.items() if text}
 
 
-def write_reports(*reports: Report, appendix: str = "", **more: Any) -> None:
-    """table.md and results.json. `more` goes into the second, and `appendix` ends the first."""
-    run, tables, models, comparisons = reports[0].run, [], dict[str, Any](), []
+def publish(*reports: Report) -> None:
+    """Builds their rows. The results are written after each, to be read while the next runs."""
+    run, builder = reports[0].run, Builder(reports[0].run)
+    run.planned += sum(len(report.rows) for report in reports)
+    tables, models, comparisons = list[str](), dict[str, Any](), list[dict[str, Any]]()
     for report in reports:
+        for config in report.rows:
+            run.announce(config.name)
+            report.add(builder.build(config))
+        report.draw(report)
         own = {name: report.board.summary(name) for name in report.board.seeds}
-        tables.append(
-            results_markdown(
-                report.title, report.corpus.description, own, report.comparisons, report.token
-            )
-        )
-        models |= own
-        comparisons += report.comparisons
-    write_atomically(run.path("table.md"), "\n".join(filter(None, [*tables, appendix])))
-    run.write_results(models, comparisons, data=reports[0].corpus.description, **more)
+        tests = [report.board.compare(*pair) for pair in report.pairs if own.keys() >= {*pair[:2]}]
+        token, told = report.corpus.token, [each for each in tests if each["set"] == POOLED]
+        claims = [
+            (x["a"], x["b"], *(own[x[k]]["digit_error"] for k in "ab"), x["digit_p_value"])
+            for x in told[: report.headline]
+        ]
+        table = results_markdown(report.title, report.corpus.description, own, tests, token)
+        tables += filter(None, [table, report.appendix, finding(claims, f"{token} errors")])
+        models, comparisons = models | own, comparisons + tests
+        write_atomically(run.path("table.md"), "\n\n".join(tables) + "\n")
+        run.write_results(models, comparisons, data=reports[0].corpus.description, **report.more)
 
 
-def _described(teacher: System) -> str:
-    hidden = teacher.record["facts"].get("hidden")
-    size = f", with {hidden} hidden nodes" if hidden else ""
-    return f'"{teacher.name}" of the same run' + (
-        f", a head on {teacher.encoder}" if teacher.encoder else size
+def _row(config: Config) -> str:
+    return config.name.rpartition("/")[2]
+
+
+def _described(oracle: Config) -> str:
+    network = oracle.network
+    size = f", with {network.hidden[0]} hidden nodes" if network.kind == "network" else ""
+    return f'"{_row(oracle)}" of the same run' + (
+        f", a head on {network.encoder}" if network.encoder else size
     )

@@ -10,6 +10,8 @@ from asr_oracle.recipes.corpus import Sets
 from asr_oracle.recipes.figures import markdown_table, with_interval
 
 POOLED = "pooled"
+_SIZES = ("parameters", "training_frames")
+_ACCURACIES = ("word_accuracy", "sentence_accuracy", "frame_accuracy")
 _TESTED = ("difference", "interval", "p_value")
 _COUNTS = ("utterances", "reference_words", "substitutions", "deletions", "insertions")
 
@@ -27,20 +29,14 @@ class Scoreboard:
         self._scores: dict[tuple[str, int, bool], list[Score]] = {}
         self._facts: dict[tuple[str, int], Mapping[str, float]] = {}
 
-    def add(
-        self,
-        name: str,
-        seed: int,
-        hypotheses: Sequence[Sequence[str]],
-        facts: Mapping[str, float] | None = None,
-    ) -> None:
-        """`hypotheses` follow `utterances`. `facts` are other figures, to list and to average."""
+    def add(self, name: str, seed: int, heard: Mapping[str, str], facts: Any = None) -> None:
+        """`heard` is by utterance id. `facts` are other figures, to list and to average."""
         self.seeds.setdefault(name, []).append(seed)
         self._facts[name, seed] = facts or {}
         for merge in (False, True):
             self._scores[name, seed, merge] = [
-                score_words(utterance.words or (), heard, merge)
-                for utterance, heard in zip(self.utterances, hypotheses, strict=True)
+                score_words(each.words or (), heard[each.id].split(), merge)
+                for each in self.utterances
             ]
 
     def summary(self, name: str) -> dict[str, Any]:
@@ -113,34 +109,32 @@ def results_markdown(
 ) -> str:
     headline, spread, tests, first = [], [], [], next(iter(models.values()))
     for name, own in models.items():
+        sizes = (f"{own[key]:,.0f}" if key in own else "" for key in _SIZES)
+        accuracies = (f"{own[key]:.2f}" if key in own else "" for key in _ACCURACIES)
         error = with_interval(own["digit_error"], own["digit_error_interval"])
-        frames = f"{own['frame_accuracy']:.2f}" if "frame_accuracy" in own else ""
-        headline.append(
-            (name, f"{own['word_accuracy']:.2f}", f"{own['sentence_accuracy']:.2f}", error, frames)
-        )
-        spread.append(
-            (name, *(f"{x['digit_error']:.2f}" for x in (*own["sets"].values(), *own["seeds"])))
-        )
+        headline.append((name, *sizes, error, *accuracies))
+        errors = [f"{x['digit_error']:.2f}" for x in (*own["sets"].values(), *own["seeds"])]
+        spread.append((name, *errors, *[""] * (len(first["seeds"]) - len(own["seeds"]))))
     for test in sorted(comparisons, key=lambda each: each["set"] != POOLED):
         lead = with_interval(test["digit_difference"], test["digit_interval"], "+")
         more = "" if (ratio := test["digit_error_ratio"]) is None else f"{ratio - 1:+.1%}"
         tests.append(
-            (test["a"], test["b"], test["set"], lead, more, f"{test['digit_p_value']:.2g}")
+            (*map(test.get, ("a", "b", "set")), lead, more, f"{test['digit_p_value']:.2g}")
         )
     seeds = [f"seed {each['seed']}" for each in first["seeds"]]
     runs = f"mean of {len(seeds)} seeds" if len(seeds) > 1 else "one seed"
-    measures = ("word accuracy", "sentence accuracy", f"{token} error", "frame accuracy")
+    rate = "digit error rate" if token == "digit" else "WER"
+    measures = [each.replace("_", " ") for each in (*_SIZES, rate, *_ACCURACIES)]
+    header = ("a", "b", "set", "a's lead in points", "a's errors against b's", "p")
     parts = [
         f"# {title}",
         f"Data: {data}.\nTested on {first['utterances']:,} utterances with "
         f"{first['reference_words']:,} words; {runs}.\nFigures are per cent, with 95% intervals "
-        "over speakers." + " Digit error counts oh and zero as one digit." * (token == "digit"),
+        "over speakers." + " Oh and zero count as one digit." * (token == "digit"),
         markdown_table(("model", *measures), headline),
-        f"## {token.title()} error by set and by seed",
+        f"## The {rate} by set and by seed",
         markdown_table(("model", *first["sets"], *seeds), spread),
-        f"## Paired tests of {token} error",
-        markdown_table(
-            ("a", "b", "set", "a's lead in points", "a's errors against b's", "p"), tests
-        ),
+        "## Paired tests",
+        markdown_table(header, tests),
     ]
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join(parts)

@@ -38,12 +38,12 @@ class _Speaker:
 
 
 def read_tidigits(
-    folder: Path, split: str = "standard", speakers: str = "all", seed: int = 0
+    folder: Path, split: str = "standard", speakers: str = "all", split_seed: int = 0
 ) -> Corpus:
     """`split` is "standard" or "paper"; `speakers` is "all", "adults" or "children"."""
     everyone = [each for each in _find_speakers(folder) if speakers in ("all", each.age)]
     # A hash gives the same order under every version of Python and NumPy.
-    everyone.sort(key=lambda each: hashlib.sha256(f"{seed} {each.name}".encode()).digest())
+    everyone.sort(key=lambda each: hashlib.sha256(f"{split_seed} {each.name}".encode()).digest())
     splits = _paper_split(everyone) if split == "paper" else _standard_split(everyone)
     for name, members in splits.items():
         if not members:

@@ -63,8 +63,21 @@ def lexicon_from(pronunciations: Mapping[str, tuple[tuple[str, ...], ...]]) -> L
     return Lexicon(phones, dict(sorted(pronunciations.items())))
 
 
+def has_whole_words(lexicon: Lexicon) -> bool:
+    """Whether each word is a chain of states that no other shares."""
+    ways = [way for own in lexicon.words.values() for way in own]
+    return not lexicon.tying and len(set(ways)) == sum(map(len, ways))
+
+
+def has_general_fillers(lexicon: Lexicon) -> bool:
+    """Whether it knows all speech by its phones, as the bundled models do."""
+    return len(lexicon.fillers) >= len(lexicon.phones) - 1
+
+
 def with_other_speech(lexicon: Lexicon) -> Lexicon:
-    """One more unit, the last, which absorbs speech that is none of the words."""
+    """With a garbage model: one more unit, the last, for speech that is none of the words."""
+    if lexicon.fillers:
+        return lexicon
     return replace(lexicon, phones=lexicon.phones | {OTHER_SPEECH: 1}, fillers=(OTHER_SPEECH,))
 
 
@@ -93,5 +106,6 @@ def lexicon_for(
         )
         remedy = f"the lexicon {path}; add it there"
     for word in sorted(words.keys() - lexicon.words.keys()):
-        raise AsrOracleError(f'{words[word]}: "{word}" is not in {remedy}')
+        if not any(map(str.isdecimal, word)):  # a clip with such as "6th" is only left out
+            raise AsrOracleError(f'{words[word]}: "{word}" is not in {remedy}')
     return lexicon.with_writes(writes)

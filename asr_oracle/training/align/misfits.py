@@ -6,7 +6,7 @@ import numpy as np
 
 from asr_oracle.decoding.offline import decode_words
 from asr_oracle.model.model import Model
-from asr_oracle.training.align.labels import doubt
+from asr_oracle.training.align.labels import alignment_score
 from asr_oracle.training.blank import blank_model
 from asr_oracle.training.fit.frames import plain_set
 from asr_oracle.training.fit.models import fit_model
@@ -17,25 +17,20 @@ from asr_oracle.training.read.clips import Clip, frames_in
 _TOO_MANY_TO_MEMORIZE = 60_000  # frames
 
 
-def impartial_judge(aligner: Model, clips: Sequence[Clip]) -> Model:
-    """An aligner learns a small set by heart, mistakes and all. A linear model cannot."""
-    if (frames := frames_in(clips)) >= _TOO_MANY_TO_MEMORIZE:
-        return aligner
-    data, blank = (
-        plain_set(clips, min(200_000 // frames, 40)),
-        blank_model(aligner.lexicon, clips[0].step),
-    )
-    return fit_model(data, blank, (), FitSettings(1, 0.05, batch=256, warmup_batches=0))[0]
+def badly_aligned(spoken: Sequence[Clip], verifier: Model, has_learnt_them: bool) -> list[Clip]:
+    """The clips whose labels fit the sound far worse than is usual, and that are misheard too.
 
-
-def badly_aligned(judge: Model, clips: Sequence[Clip]) -> list[Clip]:
-    """The clips whose labels fit the sound far worse than is usual, and that are misheard too."""
-    spoken = [clip for clip in clips if clip.words]
-    doubts, misheard = np.zeros(len(spoken)), np.zeros(len(spoken), bool)
-    for at, (clip, logits) in enumerate(zip(spoken, logits_of(judge, spoken), strict=True)):
-        doubts[at] = doubt(judge.network.log_outputs(logits), np.asarray(clip.labels))
-        heard = decode_words(judge.frame_scores(logits), judge.lexicon, judge.decoder)
+    An aligner learns a small set by heart, mistakes and all. A linear model cannot.
+    """
+    if has_learnt_them and (frames := frames_in(spoken)) < _TOO_MANY_TO_MEMORIZE:
+        data = plain_set(spoken, min(200_000 // frames, 40))
+        settings = FitSettings(1, 0.05, batch=256, warmup_batches=0)
+        verifier, _ = fit_model(data, blank_model(verifier.lexicon, spoken[0].step), (), settings)
+    scores, misheard = np.zeros(len(spoken)), np.zeros(len(spoken), bool)
+    for at, (clip, logits) in enumerate(zip(spoken, logits_of(verifier, spoken), strict=True)):
+        scores[at] = alignment_score(verifier.network.log_outputs(logits), np.asarray(clip.labels))
+        heard = decode_words(verifier.frame_scores(logits), verifier.lexicon, verifier.decoder)
         misheard[at] = heard != clip.words
-    usual = np.median(doubts)
-    limit = usual + max(5 * np.median(np.abs(doubts - usual)), 0.3)
-    return [spoken[at] for at in np.flatnonzero(misheard & (doubts > limit))]
+    usual = np.median(scores)
+    limit = usual + max(5 * np.median(np.abs(scores - usual)), 0.3)
+    return [spoken[at] for at in np.flatnonzero(misheard & (scores > limit))]

@@ -78,15 +78,21 @@ def tie_states(lexicon: Lexicon, statistics: Statistics, units: int) -> Lexicon:
             (*splits[path], tree((*path, True)), tree((*path, False))) if path in splits else LEAF
         )
 
-    return replace(lexicon, tying=Tying(tuple(map(tree, states))))
+    return replace(lexicon, tying=Tying(tuple(map(tree, states)))) if splits else lexicon
 
 
-def merged_units(fine: Lexicon, coarse: Lexicon) -> np.ndarray:
-    """For each unit of `fine`, the unit of `coarse` that it falls into."""
-    merged = np.zeros(len(fine.units), int)
-    for triphone in product(fine.phones, repeat=3):
-        merged[list(fine.units_between(*triphone))] = coarse.units_between(*triphone)
-    return merged
+def unit_shares(source: Lexicon, target: Lexicon) -> np.ndarray:
+    """(source units, target units): how each divides among those of another tying of its phones."""
+    pairs = [
+        pair
+        for triphone in product(source.phones, repeat=3)
+        for pair in zip(
+            source.units_between(*triphone), target.units_between(*triphone), strict=True
+        )
+    ]
+    counts = np.zeros((len(source.units), len(target.units)), np.float32)
+    np.add.at(counts, tuple(np.transpose(pairs)), 1)
+    return counts / counts.sum(1, keepdims=True).clip(min=1)
 
 
 def _likelihood(moments: np.ndarray) -> np.ndarray:

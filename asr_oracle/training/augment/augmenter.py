@@ -5,7 +5,6 @@ It works on power spectra, a batch at a time, so it keeps up with a GPU.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -24,25 +23,12 @@ from asr_oracle.training.augment.spectra import (
     log_spectra,
     mel_filters,
 )
+from asr_oracle.training.config import Surroundings
 from asr_oracle.training.fit.losses import rows_of
 
 _DB = math.log(10) / 10  # a decibel, as the logarithm of a power
 _ECHO_FRAMES = 40
 _PHASE_SPREAD = 0.3  # of the cosine between speech and noise, averaged over a band
-
-
-@dataclass(frozen=True)
-class Surroundings:
-    """Up to `lowest_snr_db`, these are the shares of scenes that get each."""
-
-    child: float = 0.1  # a much shorter vocal tract
-    room: float = 0.25
-    noise: float = 0.55
-    other_voice: float = 0.05
-    telephone: float = 0.35  # clipping and codecs: the feature cache's second take
-    packet_loss: float = 0.1
-    lowest_snr_db: float = 3.0
-    accent: float = 0.7  # how far single formants stray, and the pace within a scene
 
 
 class Augmenter:
@@ -66,7 +52,7 @@ class Augmenter:
     def __call__(
         self, cache: FeatureCache, script: Script, starts: np.ndarray, length: int
     ) -> tuple[Tensor, Tensor]:
-        """Rows of features from these places in the script, and each one's frame in the feature cache."""
+        """Rows of features from these places in the script, and each one's frame in the cache."""
         rows, settings = len(starts), self._settings
         pace = self._spread(rows, 1, 0.12) + self._wander(rows, length, 12, 0.2 * settings.accent)
         at = (starts[:, None] + (pace.exp().cumsum(1) - 0.5).long().cpu().numpy()) % len(

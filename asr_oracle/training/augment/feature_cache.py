@@ -25,33 +25,29 @@ _LONGEST_WORD = 60  # steps between two pauses that may be taken for one word
 class Entry(NamedTuple):
     source: str
     speaker: str
-    first: int  # its first step in the bank
+    first: int  # its first step in the cache
     steps: int
     spans: np.ndarray
     words: Sequence[str]  # "" is an unknown one
-    are_cued: Sequence[bool]  # all are, where the clips have no cues
 
 
 class FeatureCache:
     def __init__(
         self, clips: Sequence[Clip], seed: int, bad_lines: float = 1, device: Any = "cpu"
     ) -> None:
-        """Of the clips that bring no takes, so many get a second one over a bad line."""
+        """So many of the clips get a second take, over a bad line."""
         gaps = silence_like(clips[0], np.zeros(HOP_SAMPLES * (STEP * 3 * LONGEST_GAP + 1)))
-        clips = [replace(gaps, takes=np.full((gaps.frames, 2, BINS), SILENT)), *clips]
+        clips = [gaps, *clips]
         firsts = np.cumsum([0, *(-(-clip.frames // STEP) for clip in clips)]).tolist()
         spectra, random = np.empty((STEP * firsts[-1], 2, BINS), "f2"), np.random.default_rng(seed)
         is_speech, rows = np.empty(firsts[-1], bool), np.empty(len(spectra), np.int32)
         entries, row = [], 0
         for clip, first, end in zip(clips, firsts, firsts[1:], strict=False):
             frames = slice(STEP * first, STEP * end)
-            is_speech[first:end] = _is_speech(clip)[:: STEP // clip.step]
-            spectra[frames] = (
-                takes_of(clip, random, bad_lines) if clip.takes is None else clip.takes
-            )
-            rows[frames] = row + (np.arange(STEP * (end - first)) // clip.step).clip(
-                max=clip.steps - 1
-            )
+            is_speech[first:end] = (np.asarray(clip.labels) > 0)[:: STEP // clip.step]
+            spectra[frames] = _takes(clip, random, bad_lines) if first else SILENT
+            own_rows = np.arange(STEP * (end - first)) // clip.step
+            rows[frames] = row + own_rows.clip(max=clip.steps - 1)
             entries.append(_entry(clip, first, is_speech[first:end]))
             row += clip.steps
         self.entries, self.labels = entries[1:], label_table(clips).map(lambda own: own.to(device))
@@ -61,7 +57,7 @@ class FeatureCache:
         )
 
 
-def takes_of(clip: Clip, random: np.random.Generator, bad_lines: float = 1) -> np.ndarray:
+def _takes(clip: Clip, random: np.random.Generator, bad_lines: float = 1) -> np.ndarray:
     """(STEP * steps, 2, bins) of log power: as recorded, and over a bad line."""
     takes, frames = [samples := clip.audio()], STEP * -(-clip.frames // STEP)
     if random.random() < bad_lines:  # half a frame later, so that every spectrum is new
@@ -81,10 +77,6 @@ def silence_like(other: Clip, samples: np.ndarray, source: str = "") -> Clip:
     return replace(clip, **kinds)
 
 
-def _is_speech(clip: Clip) -> np.ndarray:
-    return np.asarray(clip.targets)[:, 0] < 0.5 if clip.labels is None else clip.labels > 0
-
-
 def _entry(clip: Clip, first: int, speech: np.ndarray) -> Entry:
     if clip.spans is not None:
         spans, words = -(-clip.spans * clip.step // STEP), clip.words or ()
@@ -93,13 +85,7 @@ def _entry(clip: Clip, first: int, speech: np.ndarray) -> Entry:
         hushes = 1 + 2 * np.flatnonzero(edges[2::2] - edges[1:-1:2] < _SHORTEST_PAUSE)
         spans = np.delete(edges, [*hushes, *hushes + 1]).reshape(-1, 2)
         words = ("",) * len(spans) if (np.diff(spans) <= _LONGEST_WORD).all() else ()
-    if clip.units is None or clip.cues is None:  # an oracle's own cue is no label of a word
-        are_cued = [True] * len(words)
-    else:
-        are_cued = [
-            bool(word and clip.cues[at]) for word, at in zip(words, spans[:, 0], strict=False)
-        ]
-    return Entry(clip.source, clip.speaker or "", first, len(speech), spans, words, are_cued)
+    return Entry(clip.source, clip.speaker or "", first, len(speech), spans, words)
 
 
 def _equally_loud(samples: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The order in which a student hears the feature cache: clips, runs of their words, and joined strings.
+"""The order in which a student hears the speech: clips, runs of their words, and joined strings.
 
 Scenes are only cuts from the feature cache. augmenter.py makes them sound different each time.
 """
@@ -6,7 +6,6 @@ Scenes are only cuts from the feature cache. augmenter.py makes them sound diffe
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Mapping
-from dataclasses import dataclass, field
 from itertools import accumulate
 from random import Random
 from typing import NamedTuple
@@ -22,22 +21,13 @@ from asr_oracle.training.augment.feature_cache import (
     Entry,
     FeatureCache,
 )
+from asr_oracle.training.config import OTHER, Cued, Mix
+from asr_oracle.training.read.clips import FRAMES_AN_HOUR
 
 TONES = "tones"  # the source whose clips may sound just before speech
 _LONGEST = 300  # steps of a scene
 _REPEATED = 0.15  # of a string's words, beyond chance: a doubled digit is easily heard once
 _SHORTEST_ALONE = 12  # steps of a word that is cut out of a sentence
-
-
-@dataclass(frozen=True)
-class Mix:
-    """Each source's share of the time, for each kind of scene."""
-
-    whole: Mapping[str, float]  # its clips, or parts of the long ones
-    around: Mapping[str, float] = field(default_factory=dict)  # a cued word with its neighbours
-    alone: Mapping[str, float] = field(default_factory=dict)  # a word cut out of a sentence
-    joined: Mapping[str, float] = field(default_factory=dict)  # one speaker's words, in a string
-    beside: Mapping[str, float] = field(default_factory=dict)  # its words around one of those
 
 
 class Cut(NamedTuple):
@@ -59,26 +49,30 @@ Word = tuple[Entry, int]  # with its place in the transcript
 
 
 class Sampler:
-    def __init__(self, cache: FeatureCache, mix: Mix, joinable: Container[str] = ()) -> None:
-        """`joinable` has the words of joined strings."""
+    def __init__(self, cache: FeatureCache, mix: Mix, cued: Cued | None = None) -> None:
         self._clips: dict[str, list[Entry]] = defaultdict(list)
         self._cued: dict[str, list[Word]] = defaultdict(list)
         said: dict[str, dict[str, dict[str, list[Word]]]] = defaultdict(dict)
         for entry in cache.entries:
             self._clips[entry.source].append(entry)
-            for place, word in enumerate(entry.words):
-                if entry.are_cued[place]:
+            are_cued = cued(entry.words) if cued else [True] * len(entry.words)
+            for place, word in enumerate(entry.words if entry.source != OTHER else ()):
+                if are_cued[place]:
                     self._cued[entry.source].append((entry, place))
-                    if word in joinable:
+                    if mix.joinable is None or word in mix.joinable:
                         own = said[entry.source].setdefault(entry.speaker, defaultdict(list))
                         own[word].append((entry, place))
         self._speakers = {
             source: [list(words.values()) for words in speakers.values()]
             for source, speakers in said.items()
         }
-        self._chances = {source: _chances(clips) for source, clips in self._clips.items()}
+        self._weights = {source: _weights(clips) for source, clips in self._clips.items()}
+        unnamed = {
+            source: mix.unnamed * STEP * sum(each.steps for each in clips) / FRAMES_AN_HOUR
+            for source, clips in self._clips.items()
+        }
         kinds: list[tuple[Callable[[str, Random], list[Cut]], Mapping[str, float], Container]] = [
-            (self._whole, mix.whole, self._clips),
+            (self._whole, unnamed | mix.whole, self._clips),
             (self._around, mix.around, self._cued),
             (self._alone, mix.alone, self._clips),
             (self._string, mix.joined, self._speakers),
@@ -114,7 +108,7 @@ class Sampler:
         return Script(frames, gain.astype(np.float16)[cut], offsets[firsts] - 2 * STEP)
 
     def _clip(self, source: str, random: Random) -> Entry:
-        return random.choices(self._clips[source], cum_weights=self._chances[source])[0]
+        return random.choices(self._clips[source], cum_weights=self._weights[source])[0]
 
     def _tones(self, random: Random) -> list[Cut]:
         """Far louder than the caller, they must not deafen the recognizer."""
@@ -176,7 +170,7 @@ class Sampler:
         return [*self._alone(source, random), cut, *self._alone(source, random)]
 
 
-def _chances(clips: list[Entry]) -> list[float]:
+def _weights(clips: list[Entry]) -> list[float]:
     """Cumulative. A text that most clips have would otherwise draw the errors of the others."""
     texts = [" ".join(each.words).strip() for each in clips]
     repeats = Counter(filter(None, texts))

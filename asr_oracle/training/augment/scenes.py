@@ -11,11 +11,13 @@ from asr_oracle.training import processes
 from asr_oracle.training.augment.augmenter import Augmenter
 from asr_oracle.training.augment.feature_cache import AFTER, BEFORE, PAUSE, STEP, FeatureCache
 from asr_oracle.training.augment.sampler import Sampler, Script
-from asr_oracle.training.fit.frames import TrainingSet
+from asr_oracle.training.fit.frames import TrainingSet, is_deep
 from asr_oracle.training.fit.losses import Batch, rows_of
-from asr_oracle.training.read.clips import Clip
+from asr_oracle.training.fit.trainer import shuffled_rows
+from asr_oracle.training.read.clips import Clip, in_batches
 
-_CLIPS_AT_ONCE = 64
+_CLIPS_AT_ONCE, _FRAMES_AT_ONCE = 64, 16_384
+_SHORT_CUT = 8  # steps
 _TYPICAL_STEPS = 3_000_000
 
 
@@ -27,20 +29,28 @@ class Scenes:
     frames: int  # to play
     row_frames: int = 768  # that share their pace, voice, room, noise and line
 
-    def batches(self, network: Network, size: int, rng: np.random.Generator) -> Iterator[Batch]:
+    def batches(
+        self, network: Network, size: int, rng: np.random.Generator, piece: int = 0
+    ) -> Iterator[Batch]:
         (before, after), step, length = network.context, network.step, self.row_frames
-        rows = max(round(size * step / length), 1)
-        count = max(self.frames // (rows * length), 1)
+        # An MLP's small batches get short cuts of many rows, and so of many voices and rooms.
+        steps = length // step if is_deep(network) else piece or _SHORT_CUT
+        cuts, rows = max(round(size / steps), 1), max(round(size * step / length), 1)
+        rows *= max(min(_FRAMES_AT_ONCE, self.frames) // (rows * length), 1)
+        count = max(round(self.frames / (rows * length)), 1)
         script = self.sampler.script((count * rows + 1) * length // STEP, int(rng.integers(2**32)))
         due = rng.permutation(count * rows).reshape(count, rows) * length
         for starts in script.starts[np.searchsorted(script.starts, due, "right") - 1]:
-            last = (length - 1) // step * step
-            features, frames = self.augmenter(self.cache, script, starts, last + 1 + after)
-            scored = frames[:, : last + 1 : step]
-            yield self.cache.labels.take(rows_of(self.cache.rows, scored))._replace(
-                inputs=torch.cat([features[:, :1].expand(-1, before, -1), features], 1),
-                weights=(scored >= STEP * PAUSE).float(),
-            )
+            features, frames = self.augmenter(self.cache, script, starts, length - step + 1 + after)
+            features = torch.cat([features[:, :1].expand(-1, before, -1), features], 1)
+            reach = before + (steps - 1) * step + 1 + after
+            inputs = features.unfold(1, reach, steps * step).mT.flatten(0, 1)
+            scored = frames[:, :length:step].reshape(-1, steps)
+            for chosen in shuffled_rows(len(scored), cuts, rng):
+                own = scored[chosen]
+                yield self.cache.labels.take(rows_of(self.cache.rows, own))._replace(
+                    inputs=inputs[chosen], weights=(own >= STEP * PAUSE).float()
+                )
 
     def typical_labels(self) -> torch.Tensor:
         """Those of some hours of scenes, step by step."""
@@ -54,31 +64,19 @@ class Scenes:
         )
 
 
-def augmented(
-    clips: Sequence[Clip], augmenter: Augmenter, copies: int, seed: int
-) -> Iterator[Clip]:
-    """Each clip in other surroundings, so many times: features, with the original's labels."""
-    torch.manual_seed(seed)
+def augmented(clips: Sequence[Clip], augmenter: Augmenter) -> Iterator[Clip]:
+    """Each clip in other surroundings, as features."""
+    torch.manual_seed(0)
     clips = sorted((clip for clip in clips if clip.frames), key=lambda clip: clip.frames)
-    for some in (clips[at : at + _CLIPS_AT_ONCE] for at in range(0, len(clips), _CLIPS_AT_ONCE)):
-        spoken = [
-            replace(clip, labels=np.ones(clip.steps, int), targets=None, cues=None) for clip in some
-        ]
-        cache, length = (
-            FeatureCache(spoken, seed),
-            2 * some[-1].frames + 20,
-        )  # enough for the slowest pace
+    for some in in_batches(clips, _CLIPS_AT_ONCE):
+        cache = FeatureCache([Clip(c.samples, labels=np.ones(c.frames, int)) for c in some], 0)
+        length = 2 * some[-1].frames + 20  # enough for the slowest pace
         frames = np.full((len(some), 2 * length), STEP * AFTER)
         frames[:, :4] = STEP * BEFORE
         for row, clip, entry in zip(frames, some, cache.entries, strict=True):
             row[4 : 4 + clip.frames] = STEP * entry.first + np.arange(clip.frames)
         starts = 2 * length * np.arange(len(some))
         script = Script(frames.ravel(), np.zeros(frames.size, np.float16), starts)
-        for _ in range(copies):
-            played = (each.numpy() for each in augmenter(cache, script, starts, length))
-            for clip, entry, features, heard in zip(some, cache.entries, *played, strict=True):
-                inside = heard >= STEP * PAUSE
-                rows = (heard[inside] - STEP * entry.first)[:: clip.step] // clip.step
-                known = {name: getattr(clip, name) for name in ("labels", "targets", "cues")}
-                carried = {name: own[rows] for name, own in known.items() if own is not None}
-                yield Clip(None, clip.words, clip.step, stored=features[inside], **carried)
+        played = augmenter(cache, script, starts, length)
+        for clip, features, heard in zip(some, *played, strict=True):
+            yield Clip(None, clip.words, stored=features[heard >= STEP * PAUSE].numpy())

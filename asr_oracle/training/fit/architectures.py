@@ -2,12 +2,9 @@
 
 from collections.abc import Sequence
 
-from asr_oracle.errors import UsageError
 from asr_oracle.model.network import Activation
 from asr_oracle.training.fit.torch_network import LayerSpec
 
-MAX_HIDDEN = 8192
-MAX_LAYERS = 16
 # In steps of 20 ms. Together they hear 700 ms back and 160 ms ahead.
 _REACHES = ((-2, 1, 1), (-2, 1, 1), (-3, 1, 1), (-6, 2, 2), (-9, 3, 3), (-12, 0, 3))
 
@@ -21,8 +18,6 @@ def mlp(
     dropout: float = 0.0,
 ) -> Layers:
     """The paper's network: hidden layers over a few frames of features."""
-    if not 1 <= len(hidden) <= MAX_LAYERS or not all(1 <= size <= MAX_HIDDEN for size in hidden):
-        raise UsageError(f"give 1 to {MAX_LAYERS} hidden layers of 1 to {MAX_HIDDEN} nodes each")
     return tuple(
         LayerSpec(size, (0,) if at else tuple(sorted(set(offsets))), activation, dropout=dropout)
         for at, size in enumerate(hidden)

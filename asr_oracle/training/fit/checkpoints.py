@@ -11,8 +11,6 @@ from asr_oracle.errors import AsrOracleWarning
 from asr_oracle.files.arrays import read_arrays, write_arrays
 from asr_oracle.files.records import DamagedFileError
 
-CHECKPOINT_NAME = "checkpoint.safetensors"
-
 
 @dataclass
 class Progress:
@@ -57,9 +55,7 @@ def restore_checkpoint(
     for key, array in arrays.items():
         group, name = key.split("/", 1)
         groups.setdefault(group, {})[name] = torch.tensor(array)
-    # Version 1 named its runs in another way, so there the network has to tell.
-    shapes = [{k: v.shape for k, v in s.items()} for s in (groups["module"], module.state_dict())]
-    if header["run"] != run and (header["version"] > 1 or shapes[0] != shapes[1]):
+    if header["run"] != run:
         message = f"{path}: the inputs or settings have changed since then; starting again"
         warnings.warn(message, AsrOracleWarning, stacklevel=2)
         return Progress()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -23,8 +23,13 @@ _MOST_STEPS = {False: 2_000_000, True: 400_000}  # at once: of MFCCs, and of an 
 class Part(Protocol):
     """As much as fits in memory."""
 
-    def batches(self, network: Network, size: int, rng: np.random.Generator) -> Iterator[Batch]:
-        """With about `size` of this network's outputs in each."""
+    def batches(
+        self, network: Network, size: int, rng: np.random.Generator, piece: int = 0
+    ) -> Iterator[Batch]:
+        """With about `size` outputs in each; and with `piece`, in rows of such pieces of steps."""
+
+    def typical_labels(self) -> Tensor:
+        """Step by step."""
 
 
 @dataclass(frozen=True)
@@ -35,23 +40,18 @@ class TrainingSet:
     fingerprint: str
 
 
-def plain_set(
-    clips: Sequence[Clip],
-    passes: int = 1,
-    encoded: bool = False,
-    kind: "type[Frames] | None" = None,
-) -> TrainingSet:
+def plain_set(clips: Sequence[Clip], passes: int = 1, encoded: bool = False) -> TrainingSet:
     """With `encoded`, the inputs are an encoder's features, which may lie on disk."""
     if not (steps := sum(clip.steps for clip in clips)):
         raise AsrOracleError("there is nothing to train on")
-    count, part = -(-steps // _MOST_STEPS[encoded]), kind or Frames
-    whole = [part(clips, encoded)] if count == processes.count() == 1 else []
+    count = -(-steps // _MOST_STEPS[encoded])
+    whole = [Frames(clips, encoded)] if count == processes.count() == 1 else []
 
     def parts(epoch: int | None) -> Iterator[Frames]:
         for turn in range(passes):
             order = np.random.default_rng([epoch or 0, turn]).permutation(len(clips))
             own = np.array_split(order if epoch is None else processes.share_of(order), count)
-            yield from whole or (part([clips[at] for at in some], encoded) for some in own)
+            yield from whole or (Frames([clips[at] for at in some], encoded) for some in own)
 
     return TrainingSet(parts, passes * steps, fingerprint_of(clips))
 
@@ -62,16 +62,9 @@ def fingerprint_of(clips: Sequence[Clip]) -> str:
 
 def label_table(clips: Sequence[Clip]) -> Batch:
     """All that is known of the clips' steps, end to end."""
-    table: dict[str, Any] = {}
-    for name in ("labels", "targets", "units", "cues"):
-        rows = [getattr(clip, name) for clip in clips]
-        if any(own is not None for own in rows):
-            unknown = (np.full(clip.steps, -1) for clip in clips)  # only labels may be
-            joined = np.concatenate(
-                [b if a is None else a for a, b in zip(rows, unknown, strict=True)]
-            )
-            table[name] = torch.from_numpy(joined)
-    return Batch(None, **table)
+    known = [x for x in ("labels", "targets", "units", "cues") if getattr(clips[0], x) is not None]
+    columns = {name: np.concatenate([getattr(clip, name) for clip in clips]) for name in known}
+    return Batch(None, **columns).map(torch.from_numpy)
 
 
 def is_deep(network: Network) -> bool:
@@ -86,10 +79,12 @@ class Frames:
         self._lengths = np.array(list(map(len, inputs)))
         self._inputs, self._table = torch.from_numpy(np.concatenate(inputs)), label_table(clips)
 
-    def batches(self, network: Network, size: int, rng: np.random.Generator) -> Iterator[Batch]:
+    def batches(
+        self, network: Network, size: int, rng: np.random.Generator, piece: int = 0
+    ) -> Iterator[Batch]:
         """An MLP learns from every frame that has a target, whatever its own step."""
-        deep, (before, after) = is_deep(network), network.context
-        stride, steps = (network.step, _CHUNK_STEPS) if deep else (self._step, 1)
+        deep, (before, after) = piece or is_deep(network), network.context
+        stride, steps = (network.step, piece or _CHUNK_STEPS) if deep else (self._step, 1)
         reads = torch.arange(-before, (steps - 1) * stride + after + 1)
         reads = reads if deep else torch.tensor(network.layers[0].offsets)
         places = self._places(stride, steps)
@@ -103,6 +98,9 @@ class Frames:
             if not deep:
                 inputs, rows, weights = inputs.flatten(1), rows[:, 0], None
             yield self._table.take(rows)._replace(inputs=inputs.float(), weights=weights)
+
+    def typical_labels(self) -> Tensor:
+        return self._table.labels
 
     def _places(self, stride: int, steps: int) -> Tensor:
         """For each chunk: its start and its clip's last frame, then where that clip is stored."""

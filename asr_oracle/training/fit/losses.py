@@ -12,7 +12,6 @@ from torch.nn import functional
 from asr_oracle.model.network import OutputKind
 
 _SMALLEST_TARGET = 1e-7  # about the smallest number that a label store's float16 holds
-_NEVER = -30.0  # the log odds of what was never seen
 _LEAST_CUE_ODDS = -4.0  # or the cue would go untrained, and be anything, on units never cued
 _CUE_WEIGHT = 2.0
 
@@ -26,7 +25,7 @@ class Batch(NamedTuple):
     """`...` is (batch,) or (batch, steps). All but `inputs` may be None, and are as in a `Clip`."""
 
     inputs: Any
-    labels: Any = None  # (...): negative where there is none; learnt if there are no targets
+    labels: Any = None  # (...): learnt if there are no targets
     targets: Any = None  # (..., units), or (..., few) with `units`
     units: Any = None
     cues: Any = None
@@ -77,12 +76,11 @@ class Loss:
         else:
             losses = self._from_softened(logits, batch.targets.float(), batch.units)
         if self.true_label_weight and batch.labels is not None:
-            share = self.true_label_weight * (batch.labels >= 0)
-            losses = losses.lerp(self._from_classes(logits, batch.labels), share)
+            losses = losses.lerp(self._from_classes(logits, batch.labels), self.true_label_weight)
         return losses
 
     def _from_classes(self, logits: Tensor, classes: Tensor) -> Tensor:
-        units = classes.clamp(min=0)[..., None]
+        units = classes[..., None]
         return self._from_vectors(logits, torch.ones_like(units, dtype=torch.float32), units)
 
     def _from_softened(self, logits: Tensor, targets: Tensor, units: Tensor | None) -> Tensor:
@@ -105,9 +103,3 @@ class Loss:
             return (functional.softplus(logits) - targets * logits).sum(-1)
         outputs = logits.softmax(-1) if self.output == "softmax" else logits.sigmoid()
         return 0.5 * (targets - outputs).square().sum(-1)
-
-
-def cue_odds_of(labels: np.ndarray, cues: np.ndarray, units: int) -> np.ndarray:
-    """For each unit, the log odds that it is heard inside a cued word."""
-    heard, cued = np.bincount(labels, minlength=units) + 10, np.bincount(labels, cues, units)
-    return np.where(cued >= 1, np.log(np.maximum(cued, 1) / (heard - cued)), _NEVER).astype("f4")

@@ -8,7 +8,9 @@ import numpy as np
 
 from asr_oracle.decoding.offline import decode_words
 from asr_oracle.evaluation.wer import Score, score_words
+from asr_oracle.features import SAMPLE_RATE
 from asr_oracle.model.model import Model
+from asr_oracle.recognizer import Recognizer
 from asr_oracle.training.oracles.models import logits_of, scores_of
 from asr_oracle.training.read.clips import Clip
 
@@ -31,12 +33,9 @@ def closeness(outputs: np.ndarray, targets: np.ndarray) -> dict[str, float]:
 
 def measure(
     model: Model,
-    _epoch: int = 0,
-    *,
     dev: Sequence[Clip],
     chosen_by: Sequence[str] = ("word_accuracy",),
     is_tuned: bool = False,
-    merge_oh_zero: bool = False,
 ) -> dict[str, float]:
     """Whatever the dev clips allow. The "score" is the sum of the measures in `chosen_by`."""
     network, lexicon = model.network, model.lexicon
@@ -49,7 +48,7 @@ def measure(
         for penalty in scores if clip.words is not None else ():
             decoder = replace(model.decoder, word_penalty=penalty)
             heard = decode_words(model.frame_scores(logits), lexicon, decoder)
-            scores[penalty] += score_words(_known_words(model, clip), heard, merge_oh_zero)
+            scores[penalty] += score_words(_known_words(model, clip), heard, merge_oh_zero=True)
         common = np.lcm(network.step, clip.step)
         logs = network.log_outputs(logits[:: common // network.step])
         if clip.labels is not None:
@@ -65,9 +64,16 @@ def measure(
     return {"score": sum(measures.get(name, 0.0) for name in chosen_by), **measures}
 
 
-def weak_words(model: Model, clips: Sequence[Clip]) -> list[str]:
-    heard = (decode_words(each, model.lexicon, model.decoder) for each in scores_of(model, clips))
-    return confusions([_known_words(model, clip) for clip in clips], heard)
+def weak_words(model: Model, clips: Sequence[Clip]) -> tuple[float | None, list[str]]:
+    """The word accuracy, and the confusions. A model that carries a grammar decodes with that."""
+    if model.grammar:
+        transcribe, said = Recognizer(model).transcribe, [clip.words or () for clip in clips]
+        heard = [tuple(transcribe(clip.audio(), SAMPLE_RATE).text.split()) for clip in clips]
+    else:
+        said = [_known_words(model, clip) for clip in clips]
+        heard = [decode_words(x, model.lexicon, model.decoder) for x in scores_of(model, clips)]
+    total = sum(map(score_words, said, heard), Score())
+    return total.word_accuracy if total.reference_words else None, confusions(said, heard)
 
 
 def confusions(truths: Sequence[Sequence[str]], results: Iterable[Sequence[str]]) -> list[str]:
@@ -94,5 +100,5 @@ def confusions(truths: Sequence[Sequence[str]], results: Iterable[Sequence[str]]
     ]
 
 
-def _known_words(model: Model, clip: Clip) -> list[str]:
-    return [word for word in clip.words or () if word in model.lexicon.words]
+def _known_words(model: Model, clip: Clip) -> tuple[str, ...]:
+    return tuple(word for word in clip.words or () if word in model.lexicon.words)

@@ -11,17 +11,20 @@ import torch
 from asr_oracle.model.model import Model
 from asr_oracle.model.network import Network
 from asr_oracle.training import processes
+from asr_oracle.training.align.labels import cue_odds_of
+from asr_oracle.training.align.lexicons import has_whole_words
 from asr_oracle.training.fit.architectures import Layers
 from asr_oracle.training.fit.checkpoints import Progress
 from asr_oracle.training.fit.frames import TrainingSet
-from asr_oracle.training.fit.losses import Batch, Loss, cue_odds_of
+from asr_oracle.training.fit.losses import Batch, Loss
+from asr_oracle.training.fit.sequences import PIECE_FRAMES, Denominator, SequenceLoss
 from asr_oracle.training.fit.torch_network import LayerSpec, TorchNetwork, input_normalization
 from asr_oracle.training.fit.trainer import Epoch, FitSettings, fit
 
 _SURVEY_BATCHES, _SURVEY_BATCH = 48, 4096
 _NORMALIZED_BY = 200_000  # values of the input in each of those batches
 
-Judge = Callable[[Model, int], Mapping[str, float]]  # of an epoch, counted from 1
+Validation = Callable[[Model, int], Mapping[str, float]]  # of an epoch, counted from 1
 
 
 def fit_model(
@@ -30,14 +33,17 @@ def fit_model(
     hidden: Layers | None,
     settings: FitSettings,
     loss: Loss | None = None,
-    judge: Judge = lambda *_: {},
+    validate: Validation = lambda *_: {},
     folder: Path | None = None,
     description: str = "training",
+    sequence_epochs: int = 0,
+    learns_cue_odds: bool = False,
 ) -> tuple[Model, Progress]:
     """`start` with a network that has learnt the data's targets, or failing those its labels.
 
     The network has these `hidden` layers, or else carries on from that of `start`. A blank model
-    gets the data's priors. The epoch with the best "score" from `judge` is kept, or else the last.
+    gets the data's priors. The epoch with the best "score" from `validate` is kept, or the last.
+    The last `sequence_epochs` learn the labels' sequences too.
     """
     own = replace(start.network, step=1) if start.encoder else start.network  # that takes the step
     loss, priors, width = loss or Loss(own.output), start.log_priors, len(own.input_mean)
@@ -47,15 +53,17 @@ def fit_model(
         specs = [*hidden, LayerSpec(own.layers[-1].outputs, activation="linear")]
         kind = {"output": loss.output, "step": own.step, "cues": own.cues, "seed": settings.seed}
         module = TorchNetwork(specs, np.zeros(width), np.ones(width), **kind)  # type: ignore[arg-type]
-    layout = module.to_network()
+    layout, frame_epochs = module.to_network(), settings.epochs - sequence_epochs
 
-    def batches(epoch: int | None, size: int) -> Iterator[Batch]:
+    def batches(epoch: int | None, size: int, piece: int = 0) -> Iterator[Batch]:
         rank = 0 if epoch is None else 1 + processes.rank()
         rng = np.random.default_rng([settings.seed, epoch or 0, rank])
-        return (batch for part in data.parts(epoch) for batch in part.batches(layout, size, rng))
+        for part in data.parts(epoch):
+            yield from part.batches(layout, size, rng, piece)
 
     def epoch(number: int) -> Epoch:
-        own_share = batches(number, settings.batch // processes.count())
+        piece = PIECE_FRAMES // own.step if number >= frame_epochs else 0
+        own_share = batches(number, settings.batch // processes.count(), piece)
         return max(data.steps // settings.batch, 1), own_share
 
     def as_model() -> Model:
@@ -69,12 +77,20 @@ def fit_model(
     if not priors.any():
         counts = np.where(counts < 1, np.median(counts), counts) + 10  # unheard is not rare
         priors = np.log(counts / counts.sum()).astype(np.float32)
-    loss = replace(loss, cue_odds=odds if loss.cue_odds is None else loss.cue_odds)
+    loss = replace(loss, cue_odds=odds if learns_cue_odds else None)
+    losses = [loss] * frame_epochs
+    if sequence_epochs:
+        if has_whole_words(start.lexicon):
+            graph = Denominator.word_loop(as_model())
+        else:
+            labels = next(iter(data.parts(None))).typical_labels()
+            graph = Denominator.bigram(labels, own.units, own.step)
+        losses += [SequenceLoss(**vars(loss), denominator=graph)] * sequence_epochs
     progress = fit(
         module,
         epoch,
-        loss,
-        lambda number: judge(as_model(), number),
+        losses if sequence_epochs else loss,
+        lambda number: validate(as_model(), number),
         settings,
         folder,
         data.fingerprint,

@@ -1,98 +1,146 @@
 """Lattice-free MMI (Povey et al., 2016): the right sequence of units must beat all the others.
 
 Cross-entropy asks for each step's exact state. This asks only for what the search needs, and so
-leaves a small network more of its weights for telling words apart.
+leaves a small network more of its weights for telling words apart. The labels may be an oracle's,
+so it needs no transcript.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
+from asr_oracle.model.model import Model
 from asr_oracle.training.fit.losses import Batch, Loss
 from asr_oracle.training.fit.precision import quick_type
 
-PIECE_STEPS = 64  # rows are cut into such pieces, which go through time side by side
-_TOLERANCE = 2  # steps by which a unit may be early or late
-PRIOR_SCALE = 0.5  # with which the network must then be decoded
-_ACOUSTIC_SCALE = 0.5
-_LEAST_SCORE = -12.0  # below a step's best, after scaling, so that no path's chance underflows
+PIECE_FRAMES = 128  # rows are cut into such pieces, which go through time side by side
+PRIOR_SCALE = 0.5  # of a bigram, with which the network must then be decoded
+_NEAR = 2  # units of the sequence, by which a path may be ahead of the labels or behind them
+_LEAST_SCORE = -12.0  # below a step's best, after scaling, so that no path underflows
 _FRAME_WEIGHT, _SEQUENCE_WEIGHT = 0.4, 1.3
 _UNSEEN = 0.02  # the count of a pair of units that the labels lack
+_WORD_COST = 24.0  # nats, after scaling: a word insertion penalty of 80 at steps of 10 ms
 _Move = Callable[[Tensor, int], Tensor]
+
+
+@dataclass(frozen=True, eq=False)
+class Denominator:
+    """The graph of all sequences that compete, with a state for each unit."""
+
+    transitions: Tensor  # (units, units): from, to
+    log_priors: Tensor  # (units,): scaled, as the search takes them off
+    piece: int  # steps
+    acoustic_scale: float = 0.5
+    tolerance: int = 2  # steps by which a unit may be early or late
+    words: Tensor | None = None  # (units,): each one's word, or 0; if a unit has just one
+    boost: float = 0.0  # nats a step, for a path that is in another word than the labels
+
+    @classmethod
+    def bigram(cls, labels: Tensor, units: int, step: int = 2) -> "Denominator":
+        """For shared phones: any sequence, as likely as the pairs of units in `labels` make it."""
+        earlier, later = labels[:-1].long(), labels[1:].long()
+        counts = (earlier * units + later).bincount(minlength=units**2).view(units, units) + _UNSEEN
+        log_priors = (counts.sum(1) / counts.sum()).log()
+        counts.fill_diagonal_(0)
+        moves = (counts / counts.sum(1, True)).fill_diagonal_(1)  # to stay is free
+        return cls(moves, PRIOR_SCALE * log_priors, PIECE_FRAMES // step)
+
+    @classmethod
+    def word_loop(cls, model: Model) -> "Denominator":
+        """For whole words: any string of them, as the search has it. Boosted (Povey, 2008)."""
+        phones, step = model.lexicon.phones, model.network.step
+        chains = np.arange(len(phones)).repeat(list(phones.values()))
+        words = chains * ~np.isin(list(phones), model.lexicon.fillers)[chains]
+        ends = np.diff(chains, append=-1) != 0
+        entries = np.roll(ends, 1) * np.where(words, np.exp(-_WORD_COST), 1)
+        within = np.eye(len(ends)) + np.diag(~ends[:-1], 1)
+        moves = torch.tensor(np.maximum(within, np.outer(ends, entries)))  # singles would underflow
+        priors = torch.tensor(model.decoder.prior_scale * model.log_priors)
+        piece = PIECE_FRAMES // step
+        return cls(moves, priors, piece, 0.3 * step, 6 // step, torch.tensor(words), boost=step)
+
+    def gradient(self, logs: Tensor, batch: Batch) -> Tensor:
+        """(rows, steps, units): each unit's posterior over all paths, less that over right ones."""
+
+        def in_pieces(rows: Tensor) -> Tensor:
+            return rows.unflatten(1, (-1, self.piece)).flatten(0, 1).transpose(0, 1).contiguous()
+
+        device, labels = logs.device, in_pieces(batch.labels.long())
+        scores = in_pieces(logs) - self.log_priors.to(device)
+        scores.sub_(scores.amax(-1, True)).mul_(self.acoustic_scale).clamp_(min=_LEAST_SCORE).exp_()
+        moves = self.transitions.to(device)
+        if self.words is None:
+            moves = moves.to(quick_type(device))
+        else:
+            words = self.words.to(device)
+            said = words[labels, None]
+            scores = scores.double() * (-self.boost * (words == said)).exp()
+            # A path that begins or ends a piece as the labels do not would dodge a word's cost.
+            is_pinned = in_pieces(batch.weights) == 0
+            is_pinned[[0, -1]] = True
+            scores[is_pinned[..., None] & ((words > 0) != (said > 0))] *= 1e-30
+        back = moves.T.contiguous()
+        posteriors = _forward_backward(
+            scores,
+            lambda alphas, _: alphas.to(moves.dtype) @ moves,
+            lambda betas, _: (betas.to(moves.dtype) @ back).to(betas.dtype),
+        )
+        units, right = _numerator(labels, scores, self.tolerance)
+        return (
+            posteriors.scatter_add_(-1, units, -right).transpose(0, 1).reshape(logs.shape).float()
+        )
 
 
 @dataclass(frozen=True)
 class SequenceLoss(Loss):
     """Some cross-entropy keeps the outputs near probabilities, and is all that its value shows."""
 
-    pairs: Tensor = field(default=torch.ones(1, 1), repr=False, compare=False)
-    log_priors: Tensor = field(default=torch.zeros(1), repr=False, compare=False)
-
-    @classmethod
-    def over(cls, labels: Tensor, units: int) -> "SequenceLoss":
-        """The rivals are all sequences, as likely as the pairs of units in `labels` make them."""
-        earlier, later = labels[:-1].long(), labels[1:].long()
-        counts = (earlier * units + later).bincount(minlength=units**2).view(units, units) + _UNSEEN
-        log_priors = (counts.sum(1) / counts.sum()).log()
-        counts.fill_diagonal_(0)
-        moves = counts / counts.sum(1, True)
-        return cls(pairs=moves.fill_diagonal_(1), log_priors=log_priors)  # to stay is free
+    denominator: Denominator = field(kw_only=True, repr=False, compare=False)
 
     def _of_units(self, logits: Tensor, batch: Batch) -> Tensor:
-        pull = (logits * self.errors(logits.detach(), batch.labels)).sum(-1)
+        # A softmax's divisor is the same for every path, so it cancels.
+        logs = logits if self.output == "softmax" else functional.logsigmoid(logits)
+        sequence = (logs * self.denominator.gradient(logs.detach(), batch)).sum(-1)
         frames = super()._of_units(logits, batch)
-        return _FRAME_WEIGHT * frames + _SEQUENCE_WEIGHT * (pull - pull.detach())
-
-    def errors(self, logits: Tensor, labels: Tensor) -> Tensor:
-        """Each unit's chance at each step over all sequences, less that over the right one."""
-
-        def in_pieces(rows: Tensor) -> Tensor:
-            return rows.unflatten(1, (-1, PIECE_STEPS)).flatten(0, 1).transpose(0, 1).contiguous()
-
-        scores = in_pieces(logits) - PRIOR_SCALE * self.log_priors.to(logits.device)
-        scores.sub_(scores.amax(-1, True)).mul_(_ACOUSTIC_SCALE).clamp_(min=_LEAST_SCORE).exp_()
-        pairs = self.pairs.to(logits.device, quick_type(logits.device))
-        reversed_pairs = pairs.T.contiguous()
-        rivals = _occupancy(
-            scores,
-            lambda chances, _: chances.to(pairs.dtype) @ pairs,
-            lambda chances, _: (chances.to(pairs.dtype) @ reversed_pairs).float(),
-        )
-        units, right = _along(in_pieces(labels.long()), scores)
-        return rivals.scatter_add_(-1, units, -right).transpose(0, 1).reshape(logits.shape)
+        both = _FRAME_WEIGHT * frames + _SEQUENCE_WEIGHT * sequence
+        return frames.detach() + (both - both.detach())
 
 
-def _along(labels: Tensor, likelihoods: Tensor) -> tuple[Tensor, Tensor]:
-    """The units near each step's label in their sequence, and their chances at that step."""
-    near = torch.arange(-_TOLERANCE, _TOLERANCE + 1, device=labels.device)
+def _numerator(labels: Tensor, likelihoods: Tensor, tolerance: int) -> tuple[Tensor, Tensor]:
+    """The units near each step's label in their sequence, and their posteriors at that step."""
+    near = torch.arange(-_NEAR, _NEAR + 1, device=labels.device)
     times, last = torch.arange(len(labels), device=labels.device), len(labels) - 1
     moves_on = (labels.diff(dim=0, prepend=labels[:1]) != 0).long()
     places = moves_on.cumsum(0)
     sequence = torch.zeros_like(labels).scatter_(0, places, labels)
     nearby = places[..., None] + near
     units = sequence[..., None].expand_as(nearby).gather(0, nearby.clamp(0, last))
-    earliest, latest = (places[(times + lag).clamp(0, last), :, None] for lag in near[[0, -1]])
+    lags = (-tolerance, tolerance)
+    earliest, latest = (places[(times + lag).clamp(0, last), :, None] for lag in lags)
     # Places count from the label's own, so where that moves on, a path that stays falls behind.
     shifts = near - near[:, None] + moves_on[..., None, None]
-    ways = ((shifts == 0) | (shifts == 1)).float()
-    return units, _occupancy(
+    arcs = ((shifts == 0) | (shifts == 1)).to(likelihoods.dtype).unbind()
+    return units, _forward_backward(
         likelihoods.gather(-1, units) * ((earliest <= nearby) & (nearby <= latest)),
-        lambda chances, step: (chances[:, :, None] * ways[step]).sum(1),
-        lambda chances, step: (ways[step] * chances[:, None]).sum(2),
+        lambda alphas, step: (alphas[:, :, None] * arcs[step]).sum(1),
+        lambda betas, step: (arcs[step] * betas[:, None]).sum(2),
     )
 
 
-def _occupancy(likelihoods: Tensor, forward: _Move, backward: _Move) -> Tensor:
-    """The forward-backward algorithm, on (steps, pieces, states)."""
-    chances = likelihoods.clone()
-    for step in range(len(chances)):
+def _forward_backward(likelihoods: Tensor, forward: _Move, backward: _Move) -> Tensor:
+    """(steps, pieces, states) -> their posteriors."""
+    posteriors = likelihoods.clone()
+    alphas, heard = posteriors.unbind(), likelihoods.unbind()
+    for step, now in enumerate(alphas):
         if step:
-            chances[step] *= forward(chances[step - 1], step)
-        chances[step] /= chances[step].sum(-1, True)
-    later = torch.ones_like(chances[0])
-    for step in range(len(chances) - 1, 0, -1):
-        later = backward(later * likelihoods[step], step)
-        chances[step - 1] *= later.div_(later.sum(-1, True))
-    return chances.div_(chances.sum(-1, True) + 1e-35)
+            now.mul_(forward(alphas[step - 1], step))
+        now.div_(now.sum(-1, True))
+    betas = torch.ones_like(alphas[0])
+    for step in range(len(alphas) - 1, 0, -1):
+        betas = backward(betas * heard[step], step)
+        alphas[step - 1].mul_(betas.div_(betas.sum(-1, True)))
+    return posteriors.div_(posteriors.sum(-1, True).clamp_(min=torch.finfo(betas.dtype).tiny))

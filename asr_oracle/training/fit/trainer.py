@@ -1,7 +1,7 @@
 """The one trainer. It sees inputs, targets and a function that scores a checkpoint."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,18 +11,14 @@ import torch
 from torch import Tensor, nn
 
 from asr_oracle.display.progress import progress as show_progress
-from asr_oracle.errors import AsrOracleError, UsageError
+from asr_oracle.errors import AsrOracleError
 from asr_oracle.files.arrays import digest
 from asr_oracle.training import processes
-from asr_oracle.training.fit.checkpoints import (
-    CHECKPOINT_NAME,
-    Progress,
-    restore_checkpoint,
-    save_checkpoint,
-)
+from asr_oracle.training.fit.checkpoints import Progress, restore_checkpoint, save_checkpoint
 from asr_oracle.training.fit.losses import Batch, Loss
 from asr_oracle.training.fit.muon import Muon
 from asr_oracle.training.fit.precision import quick_arithmetic, quick_type, threads_for
+from asr_oracle.training.steps import CHECKPOINT_NAME
 
 _DIVERGED = 100  # times the first batch's loss
 _CHECK_EVERY = 64  # batches; reading the loss makes a GPU wait
@@ -44,15 +40,9 @@ class FitSettings:
     device: str = "cpu"
     plain: bool = False  # back-propagation with momentum, in place of AdamW
 
-    def __post_init__(self) -> None:
-        if self.epochs < 1 or not self.learning_rate > 0 or self.seed < 0:
-            raise UsageError("training needs an epoch, a rate above 0 and a seed of 0 or more")
-
     def share_of_peak_rate(self, epochs_done: float, batches_done: int) -> float:
-        warmth, done = (
-            min(1, (batches_done + 1) / (self.warmup_batches + 1)),
-            epochs_done / self.epochs,
-        )
+        warmth = min(1, (batches_done + 1) / (self.warmup_batches + 1))
+        done = epochs_done / self.epochs
         return warmth * (1 - 0.99 * done if self.deep else 0.505 + 0.495 * math.cos(math.pi * done))
 
 
@@ -65,8 +55,8 @@ def shuffled_rows(count: int, size: float, rng: np.random.Generator) -> Iterator
 def fit(
     module: nn.Module,
     epochs: Callable[[int], Epoch],
-    loss: Loss,
-    judge: Callable[[int], Mapping[str, float]],
+    loss: Loss | Sequence[Loss],
+    validate: Callable[[int], Mapping[str, float]],
     settings: FitSettings,
     folder: Path | None = None,
     fingerprint: str = "",
@@ -75,9 +65,9 @@ def fit(
     """Trains `module`, and leaves it on the CPU with the weights of its best epoch.
 
     `epochs(number)` counts from 0, and must depend on nothing but the number: that is what makes a
-    run that resumes from `folder` end as an unbroken one does. `judge(done)` measures it, on
-    the CPU. A higher "score" is better, and a tie goes to the later epoch. `fingerprint` names the
-    data, so that a checkpoint is never resumed with other data.
+    run that resumes from `folder` end as an unbroken one does. `validate(done)` measures it,
+    on the CPU. A higher "score" is better, and a tie goes to the later epoch. `fingerprint` names
+    the data, so that a checkpoint of other data is never resumed. Each epoch may have its own loss.
     """
     device, path = processes.own_device(settings.device), folder and folder / CHECKPOINT_NAME
     start = [tensor.cpu().numpy() for tensor in module.state_dict().values()]
@@ -93,7 +83,8 @@ def fit(
             seeds = np.random.SeedSequence([settings.seed, done, processes.rank()])
             torch.manual_seed(int(seeds.generate_state(1)[0]))
             try:
-                mean = _run_epoch(module, epochs(done), loss, optimizer, settings, progress, bar)
+                own = loss if isinstance(loss, Loss) else loss[done]
+                mean = _run_epoch(module, epochs(done), own, optimizer, settings, progress, bar)
             except FloatingPointError as error:
                 kept = (
                     f"; the checkpoint of epoch {done} is kept in {path}" if path and done else ""
@@ -103,9 +94,9 @@ def fit(
                     f"targets, or try another seed{kept}"
                 ) from error
             module.cpu().eval()
-            # The first process judges, so that all agree on which epoch is best.
+            # The first process validates, so that all agree on which epoch is best.
             measures = processes.from_first(
-                {} if processes.rank() else {"score": 0, **judge(done + 1)}
+                {} if processes.rank() else {"score": 0, **validate(done + 1)}
             )
             history.append({"epoch": done + 1, "loss": mean, **measures})
             if not done or measures["score"] >= progress.best["score"]:

@@ -30,6 +30,7 @@ INDEX_NAME, STUDENT_NAME, SKIPPED_NAME = "labels.json", "student.safetensors", "
 SHARD_NAME = re.compile(r"shard-\d+-\d+\.safetensors")
 _REMEDY = "run the same `label` command again to mend the store"
 _FULL_SCALE = 32767
+_BY_STEP = ("targets", "units", "labels", "cues")
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Shard:
     name: str
     source: str  # a digest of the audio, the oracle and the settings that made it
     frames: int
-    held_out: int  # its first so many clips may judge a student
+    held_out: int  # its first so many clips may validate a student
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class LabelStore:
     student: Model  # blank, but for what it inherits
     oracles: list[dict[str, Any]]
     shards: list[Shard]
-    copies: int  # how often an epoch plays the pool in scenes; 0 for the pool as it is
+    copies: float  # how often an epoch plays the pool in scenes; 0 for the pool as it is
     skipped: int
 
     @property
@@ -55,7 +56,9 @@ class LabelStore:
 
     @property
     def summary(self) -> str:
-        copies = f"; {self.copies} jittered {'copy' if self.copies == 1 else 'copies'} an epoch"
+        copies = (
+            f"; {self.copies:.3g} augmented {'copy' if self.copies == 1 else 'copies'} an epoch"
+        )
         audio = f"{self.frames * HOP_MS / 60_000:,.1f} minutes of audio"
         return f"{audio}, {self.frames:,} frames{copies if self.copies else ''}"
 
@@ -79,20 +82,23 @@ class LabelStore:
         """Some of a shard's clips. Only they come into memory."""
         lengths, step = self.lengths(shard), self.student.network.step
         parts: dict[str, list[np.ndarray]] = {}
-        with open_arrays(self.folder / shard.name, _REMEDY) as (file, _):
+        with open_arrays(self.folder / shard.name, _REMEDY) as (file, header):
             for name in set(file.keys()) - {"lengths"}:
                 sizes = lengths if name in ("samples", "features") else -(-lengths // step)
                 start, ends = int(sizes[:first].sum()), sizes[first:end].cumsum().tolist()
                 parts[name] = np.split(file.get_slice(name)[start : start + ends[-1]], ends[:-1])
         rows = (dict(zip(parts, own, strict=True)) for own in zip(*parts.values(), strict=True))
-        return [_clip(step, **row) for row in rows]
+        known = header.get("clips", [{}] * len(lengths))[first:end]
+        return [_clip(step, **row, **own) for row, own in zip(rows, known, strict=True)]
 
 
-def _clip(step: int, samples: Any = None, features: Any = None, **labels: Any) -> Clip:
+def _clip(step: int, samples: Any = None, features: Any = None, **known: Any) -> Clip:
     if samples is not None:  # the last frame reaches beyond its hop, into a mirror
-        hops = samples.ravel() / np.float32(_FULL_SCALE)
+        hops = (samples.ravel() / np.float32(_FULL_SCALE)).astype(np.float16)
         samples = np.concatenate([hops, hops[: HOP_SAMPLES - FRAME_SAMPLES - 1 : -1]])
-    return Clip(samples, step=step, stored=features, **labels)
+    if "words" in known:
+        known |= {"words": tuple(known["words"]), "spans": np.int32(known["spans"]).reshape(-1, 2)}
+    return Clip(samples, step=step, stored=features, **known)
 
 
 def write_shard(path: Path, clips: Sequence[Clip], samples: bool, header: dict[str, Any]) -> None:
@@ -102,12 +108,19 @@ def write_shard(path: Path, clips: Sequence[Clip], samples: bool, header: dict[s
         hops = clip.audio()[: HOP_SAMPLES * clip.frames].reshape(-1, HOP_SAMPLES)
         return np.rint(hops.clip(-1, 1) * _FULL_SCALE).astype(np.int16)
 
+    def known(clip: Clip) -> dict[str, Any]:
+        own = {name: getattr(clip, name) for name in ("speaker", "source", "is_decoded")}
+        return (
+            own if clip.spans is None else own | {"words": clip.words, "spans": clip.spans.tolist()}
+        )
+
     parts = {"samples" if samples else "features": list(map(sound, clips))}
-    parts |= {name: [getattr(clip, name) for clip in clips] for name in ("targets", "cues")}
+    parts |= {name: [getattr(clip, name) for clip in clips] for name in _BY_STEP}
     arrays = {
         name: np.concatenate(own) for name, own in parts.items() if own and own[0] is not None
     }
-    write_arrays(path, arrays | {"lengths": np.array([c.frames for c in clips], np.int32)}, header)
+    arrays["lengths"] = np.array([clip.frames for clip in clips], np.int32)
+    write_arrays(path, arrays, header | {"clips": list(map(known, clips))})
 
 
 def verify_shard(path: Path) -> dict[str, Any]:
@@ -130,7 +143,7 @@ def open_store(folder: Path) -> LabelStore:
         shards = [Shard(**shard) for shard in index["shards"]]
         if not shards or not all(SHARD_NAME.fullmatch(shard.name) for shard in shards):
             raise ValueError("a bad list of shards")
-        if index["version"] == 1:  # its jittered copies are among its clips
+        if index["version"] == 1:  # its augmented copies are among its clips
             student, oracles = _student_of_version_1(**index["teaching"])
             return LabelStore(folder, student, oracles, shards, 0, index["skipped"])
         student = read_model(folder / STUDENT_NAME)
@@ -148,6 +161,5 @@ def _student_of_version_1(
     blank = blank_model(Lexicon(lexicon["phones"], words, tuple(lexicon["fillers"])), step)
     priors = blank.log_priors + np.float32(log_priors or 0)
     card = credits_of(each.get("card", {}) for each in oracles)
-    return replace(
-        blank, log_priors=priors, decoder=upgraded_settings(decoder or {}), card=card
-    ), oracles
+    settings = upgraded_settings(decoder or {})
+    return replace(blank, log_priors=priors, decoder=settings, card=card), oracles

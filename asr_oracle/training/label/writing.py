@@ -5,28 +5,25 @@ import re
 import warnings
 from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.display.progress import progress
-from asr_oracle.errors import AsrOracleError, AsrOracleWarning, UsageError
+from asr_oracle.errors import AsrOracleError, AsrOracleWarning
 from asr_oracle.features import HOP_MS, SAMPLE_RATE
 from asr_oracle.files.arrays import digest, open_arrays
 from asr_oracle.files.atomic import write_atomically
 from asr_oracle.files.records import DamagedFileError, read_record
-from asr_oracle.model.model import Model
 from asr_oracle.training import processes
 from asr_oracle.training.label import store
 from asr_oracle.training.label.experts import Expert, blank_student, describe
+from asr_oracle.training.label.labeller import Labeller
 from asr_oracle.training.label.store import INDEX_NAME, SHARD_NAME, SKIPPED_NAME, LabelStore, Shard
-from asr_oracle.training.oracles.protocol import Oracle
-from asr_oracle.training.oracles.targets import label_clips
 from asr_oracle.training.read.clips import Clip, frames_in
 from asr_oracle.training.read.pools import OnError, glance_at, pool_clips, pool_utterances
 
-_ENOUGH_FRAMES = 500_000  # jittered copies bring a smaller pool's epoch up to about this
 _MOST_COPIES = 24
 _LONGEST_SHARD = 1.5  # times its usual length
 _HELD_OUT_EVERY = 16  # pieces
@@ -39,32 +36,35 @@ _BAR = "{l_bar}{bar}| {n:.0f}/{total:.0f} min of audio [{elapsed}<{remaining}]"
 class _Job:
     """The utterances that one process labels in one go. Its shards are kept or remade together."""
 
-    oracle: Oracle
-    utterances: Sequence[Utterance]
+    expert: Expert
+    utterances: Sequence[Utterance | Clip]
     seconds: float
     source: str
 
 
-@processes.one_blas_thread()
+def usual_copies(frames: int, epoch_frames: int) -> int:
+    """Augmented copies bring a small epoch up to about so many frames."""
+    return min(-(-epoch_frames // max(frames, 1)), _MOST_COPIES)
+
+
 def label_pools(
     experts: Sequence[Expert],
     folder: Path,
-    copies: int | None = None,
-    student: Model | None = None,
+    copies: float | None = None,
+    labeller: Labeller | None = None,
+    epoch_frames: int = 500_000,
     shard_seconds: float = 300,
 ) -> LabelStore:
     """Writes a label store, or finishes one. Shards that are sound and up to date are kept."""
-    if (copies or 0) < 0:
-        raise UsageError(f"copies must be 0 or more, not {copies}")
-    student = student or blank_student([expert.oracle for expert in experts])
-    oracles = [describe(expert.oracle) for expert in experts]
+    labeller = labeller or Labeller(blank_student([expert.oracle for expert in experts]))
+    student, oracles = labeller.student, [describe(expert.oracle) for expert in experts]
     layout = (student.lexicon.units, student.network.step, student.network.cues, copies == 0)
     _refuse_foreign_folder(folder)
 
     def jobs(on_error: OnError = lambda _: None) -> Iterator[_Job]:
         for expert, record in zip(experts, oracles, strict=True):
             utterances = pool_utterances(expert.pool, on_error)
-            yield from _jobs(expert.oracle, utterances, (record["digest"], layout), shard_seconds)
+            yield from _jobs(expert, utterances, (record["digest"], layout), shard_seconds)
 
     skipped: list[object] = []
     planned = [(job.source, job.seconds) for job in jobs(skipped.append)]
@@ -81,7 +81,7 @@ def label_pools(
                     warnings.warn(fault, AsrOracleWarning, stacklevel=2)
                 notices.add(fault)
                 (folder / INDEX_NAME).unlink(missing_ok=True)
-                _label(job, folder, number, student, copies != 0, shard_seconds)
+                _label(job, folder, number, labeller, copies != 0, shard_seconds)
             bar.update(job.seconds / 60)
     processes.wait_for_all()
     shards, current = [], set()
@@ -95,7 +95,8 @@ def label_pools(
     if not (shards := [shard for shard in shards if shard.frames]):
         raise AsrOracleError(": ".join(["the pool has no usable audio", *map(str, skipped[:1])]))
     if copies is None:
-        copies = min(-(-_ENOUGH_FRAMES // sum(shard.frames for shard in shards)), _MOST_COPIES)
+        copies = usual_copies(sum(shard.frames for shard in shards), epoch_frames)
+    oracles = list({each["digest"] + each["name"]: each for each in oracles}.values())
     labelled = LabelStore(folder, student, oracles, shards, copies, len(skipped))
     processes.wait_for_all()
     if rank == 0:
@@ -130,7 +131,7 @@ def _refuse_foreign_folder(folder: Path) -> None:
         read_record(folder / INDEX_NAME, (), "")  # refuses that of a newer release
 
 
-def _jobs(oracle: Oracle, pool: Iterator[Utterance], how: object, most: float) -> Iterator[_Job]:
+def _jobs(expert: Expert, pool: Iterator[Any], how: object, most: float) -> Iterator[_Job]:
     for first in pool:
         utterances, stamps, total = [], [], 0.0
         for utterance in itertools.chain([first], pool):
@@ -139,24 +140,25 @@ def _jobs(oracle: Oracle, pool: Iterator[Utterance], how: object, most: float) -
             stamps.append(stamp)
             if (total := total + max(seconds, 0.1)) >= most:
                 break
-        yield _Job(oracle, utterances, total, digest(how, stamps))
+        yield _Job(expert, utterances, total, digest(how, stamps))
 
 
 def _label(
-    job: _Job, folder: Path, number: int, student: Model, samples: bool, shard_seconds: float
+    job: _Job, folder: Path, number: int, labeller: Labeller, samples: bool, shard_seconds: float
 ) -> None:
     skipped: list[object] = []
-    rate, network = max(int(job.oracle.sample_rate), SAMPLE_RATE), student.network
-    waiting = pool_clips(job.utterances, skipped.append, rate)
+    oracle, source = job.expert.oracle, job.expert.source
+    rate = max(int(oracle.sample_rate), SAMPLE_RATE)
+    waiting = pool_clips(job.utterances, skipped.append, rate, source)
     following = next(waiting, None)
     for part in itertools.count():
         clips, frames = list[Clip](), 0
         while following and frames * HOP_MS < 1000 * _LONGEST_SHARD * shard_seconds:
-            clips.append(replace(following, step=network.step))
+            clips.append(following)
             frames, following = frames + following.frames, next(waiting, None)
         held_out = clips[1::_HELD_OUT_EVERY]
         del clips[1::_HELD_OUT_EVERY]
-        clips = label_clips(job.oracle, held_out + clips, student.lexicon.units, network.cues)
+        clips = list(filter(None, labeller.label(oracle, held_out + clips)))
         header = {"source": job.source, "frames": frames_in(clips), "held_out": len(held_out)}
         header |= {"last": not following, "skipped": [] if following else list(map(str, skipped))}
         store.write_shard(_shard_path(folder, number, part), clips, samples, header)

@@ -13,7 +13,6 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
-from asr_oracle.errors import AsrOracleError
 from asr_oracle.features import HOP_MS, SAMPLE_RATE
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.training.oracles.protocol import ClipOracle
@@ -38,11 +37,9 @@ class ClassifierOracle(ClipOracle):
         self._offsets = [0] if kind == "mixture" else [-6, -3, 0, 3, 6]
         rows = np.concatenate([self._rows(clip) for clip in clips])
         classes = np.concatenate([np.asarray(clip.labels) for clip in clips])
-        if not (known := classes >= 0).any():
-            raise AsrOracleError("no frame has a label, so no oracle can be fitted")
-        counts = np.bincount(classes[known], minlength=len(self.units)) + 1
+        counts = np.bincount(classes, minlength=len(self.units)) + 1
         self.log_priors = np.log(counts / counts.sum()).astype(np.float32)
-        self._classify = fit(rows[known], classes[known], self.log_priors, seed)
+        self._classify = fit(rows, classes, self.log_priors, seed)
 
     def outputs(self, clips: Sequence[Clip]) -> list[np.ndarray]:
         none = np.empty((0, len(self.units)))

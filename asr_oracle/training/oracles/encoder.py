@@ -1,7 +1,6 @@
 """A pretrained speech encoder, as a frozen frontend for an oracle."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
 
@@ -12,7 +11,7 @@ from torch.nn import functional
 
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.training.fit.precision import quick_type
-from asr_oracle.training.read.clips import ENCODER_RATE, Clip
+from asr_oracle.training.read.clips import in_batches
 
 STEP_SAMPLES = 320  # Whisper's encoder has our step of 20 ms
 _LONGEST = 400  # steps at once: attention over more would cost as much as all the rest
@@ -58,8 +57,7 @@ class Encoder:
 
         encoded = {}
         for steps, group in groupby(sorted(range(len(parts)), key=padded_steps), padded_steps):
-            indices, size = list(group), max(_BATCH_STEPS // steps, 1)
-            for batch in (indices[at : at + size] for at in range(0, len(indices), size)):
+            for batch in in_batches(group, max(_BATCH_STEPS // steps, 1)):
                 audio = np.zeros((len(batch), steps * STEP_SAMPLES), np.float32)
                 for row, samples in zip(audio, (parts[index] for index in batch), strict=True):
                     row[: len(samples)] = samples * 0.5 / (np.abs(samples).max(initial=0) + 1e-9)
@@ -90,18 +88,6 @@ class Encoder:
 
 
 load_encoder = lru_cache(1)(Encoder)
-
-
-def encode_clips(name: str, clips: Sequence[Clip]) -> list[Clip]:
-    """The clips with the features of this encoder, which those that have them keep."""
-    bare = [clip for clip in clips if clip.encoded is None]
-    rows = iter(load_encoder(name).encode([c.audio(ENCODER_RATE) for c in bare]) if bare else ())
-    return [
-        replace(clip, encoded=next(rows)[: (clip.frames + 1) // 2], wideband=None)
-        if clip.encoded is None
-        else clip
-        for clip in clips
-    ]
 
 
 def _cut_at_pauses(samples: np.ndarray) -> list[np.ndarray]:

@@ -14,7 +14,7 @@ from asr_oracle.training.fit.checkpoints import Progress
 from asr_oracle.training.fit.frames import plain_set
 from asr_oracle.training.fit.models import fit_model
 from asr_oracle.training.fit.trainer import FitSettings
-from asr_oracle.training.oracles.encoder import encode_clips
+from asr_oracle.training.oracles.encoder_cache import encode_clips
 from asr_oracle.training.read.clips import Clip
 
 STEP = 2  # frames, in the encoder's 20 ms
@@ -40,4 +40,5 @@ def fit_head(
     settings = replace(settings, learning_rate=4e-3, weight_decay=0.1, batch=batch, deep=True)
     data = plain_set(clips, -(-_SHORTEST_EPOCH // steps), encoded=True)
     blank = replace(blank, network=start.network) if start else blank
-    return fit_model(data, blank, None if start else _LAYERS, settings, description="oracle", **how)
+    how |= {"description": "oracle", "learns_cue_odds": True}
+    return fit_model(data, blank, None if start else _LAYERS, settings, **how)

@@ -10,33 +10,35 @@ import numpy as np
 from scipy.special import expit
 
 from asr_oracle.acoustic.scores import Acoustics
-from asr_oracle.decoding.alignment import force_align
-from asr_oracle.decoding.offline import decode_words
 from asr_oracle.errors import UsageError
 from asr_oracle.features import HOP_MS, SAMPLE_RATE
 from asr_oracle.model.file import read_model
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.model import Model
-from asr_oracle.training.align.tying import merged_units
+from asr_oracle.training.align.tying import unit_shares
+from asr_oracle.training.oracles.encoder_cache import encode_clips
 from asr_oracle.training.oracles.protocol import ClipOracle, Oracle, check_oracle, name_of
 from asr_oracle.training.oracles.targets import check_units, targets_for
 from asr_oracle.training.read.clips import ENCODER_RATE, Clip
 
-# A head that has seen few clips is far surer of a word than of each step, so this much of its
-# targets goes to the path that it decodes.
-_HEADS_PATH_SHARE = 0.7
-
 
 class ModelOracle(ClipOracle):
-    """The paper's oracle: the output activations of a trained network."""
+    """The paper's oracle: the output activations of a trained network.
+
+    With `tied_as`, a lexicon of the same phones, they are summed into the units of that.
+    """
 
     def __init__(
-        self, model: Model, name: str = "the oracle network", path_share: float = 0
+        self, model: Model, name: str = "the oracle network", tied_as: Lexicon | None = None
     ) -> None:
-        self._path_share = _HEADS_PATH_SHARE if model.encoder else path_share
         self.model, self.name, self.cues = model, name, model.network.cues
-        self.lexicon, self.log_priors = model.lexicon, model.log_priors
-        self.units = model.lexicon.units
+        self.lexicon, self.log_priors, self.shares = model.lexicon, model.log_priors, None
+        if tied_as and tied_as.phones == model.lexicon.phones:
+            self.lexicon = replace(model.lexicon, tying=tied_as.tying)
+        if self.lexicon.tying != model.lexicon.tying:
+            self.shares = unit_shares(model.lexicon, self.lexicon)
+            self.log_priors = np.log(np.exp(model.log_priors) @ self.shares + 1e-12)
+        self.units = self.lexicon.units
         self.sample_rate = ENCODER_RATE if model.encoder else SAMPLE_RATE
         self.hop_ms = float(HOP_MS * model.network.step)
 
@@ -44,38 +46,25 @@ class ModelOracle(ClipOracle):
         network, outputs = self.model.network, []
         for logits in logits_of(self.model, clips):
             vectors = np.exp(network.log_outputs(logits))
-            if self._path_share and len(path := _best_path(self.model, logits)):
-                vectors *= 1 - self._path_share
-                vectors[np.arange(len(path)), path] += self._path_share
+            vectors = vectors if self.shares is None else vectors @ self.shares
             outputs.append(np.c_[vectors, expit(logits[:, network.units :])])
         return outputs
 
 
-def _best_path(model: Model, logits: np.ndarray) -> np.ndarray:
-    """Through the words that the model hears. Between them is silence, or a filler if likelier."""
-    scores, lexicon = model.frame_scores(logits), model.lexicon
-    words = decode_words(scores, lexicon, model.decoder)
-    between = np.array(
-        [0, *(unit for phone in lexicon.fillers for unit in lexicon.units_of((phone,)))]
-    )
-    likeliest = between[logits[:, between].argmax(1)]
-    scores[:, 0] = scores[:, between].max(1)
-    path = found.units(lexicon) if (found := force_align(scores, lexicon, words)) else likeliest
-    return np.where(path > 0, path, likeliest)
+def with_shared_units(oracles: Sequence[Oracle], lexicon: Lexicon | None = None) -> list[Oracle]:
+    """Tied as `lexicon` is; or without one, untied if their states are tied in different ways."""
+    own = [each.lexicon for each in oracles if isinstance(each, ModelOracle)]
+    if not lexicon and any(each.tying != own[0].tying for each in own):
+        lexicon = replace(own[0], tying=None)
 
+    def retied(oracle: Oracle) -> Oracle:
+        if isinstance(oracle, Ensemble):
+            return Ensemble(with_shared_units(oracle.members, lexicon))
+        if isinstance(oracle, ModelOracle):
+            return ModelOracle(oracle.model, oracle.name, lexicon)
+        return oracle
 
-class Coarsened(ClipOracle):
-    """A model's targets for a student with the same phones, tied into fewer units."""
-
-    def __init__(self, oracle: ModelOracle, lexicon: Lexicon) -> None:
-        if oracle.lexicon.phones != lexicon.phones:
-            raise UsageError(f"{oracle.name}: its phones are not the student's; english has them")
-        self.name, self.sample_rate, self.hop_ms = oracle.name, oracle.sample_rate, oracle.hop_ms
-        self.units, self.model, self._oracle = lexicon.units, oracle.model, oracle
-        self.sums = np.eye(len(self.units), dtype="f4")[merged_units(oracle.lexicon, lexicon)]
-
-    def outputs(self, clips: Sequence[Clip]) -> list[np.ndarray]:
-        return [each[:, : len(self.sums)] @ self.sums for each in self._oracle.outputs(clips)]
+    return [retied(each) if lexicon else each for each in oracles]
 
 
 class Ensemble(ClipOracle):
@@ -107,8 +96,6 @@ def logits_of(model: Model, clips: Sequence[Clip]) -> Iterator[np.ndarray]:
         return (acoustics.scores_of_features(clip.features) for clip in clips)
     if not model.encoder:
         return (model.network.logits(clip.features) for clip in clips)
-    from asr_oracle.training.oracles.encoder import encode_clips  # which brings torch
-
     head = replace(model.network, step=1)  # the encoder has taken the step
     return (head.logits(np.asarray(c.encoded, "f4")) for c in encode_clips(model.encoder, clips))
 
@@ -132,7 +119,7 @@ def as_oracle(source: Any) -> Oracle:
         return ModelOracle(model, Path(source).name)
     if isinstance(source, Sequence):
         members = [as_oracle(each) for each in source]
-        return members[0] if len(members) == 1 else Ensemble(members)
+        return members[0] if len(members) == 1 else Ensemble(with_shared_units(members))
     loaded = getattr(source, "model", source)  # as in what load_model returns
     if isinstance(loaded, Model) and not hasattr(source, "targets"):
         return ModelOracle(loaded)

@@ -16,22 +16,11 @@ from asr_oracle.training.oracles.protocol import (
     checked_targets,
     name_of,
 )
-from asr_oracle.training.read.clips import Clip
+from asr_oracle.training.read.clips import Clip, in_batches
 
 Pronunciations = Mapping[str, tuple[tuple[str, ...], ...]]
 _AT_ONCE = 256  # clips
 _SMALLEST_HALF_EXPONENT = (127 - 14) << 23  # the bits of 2**-14, below which float16 is subnormal
-
-
-def label_clips(
-    oracle: Oracle, clips: Sequence[Clip], units: Sequence[str] = (), cues: int = 0
-) -> list[Clip]:
-    """The clips with target vectors, each at its own step. Their words are never looked at."""
-    rows = map(to_float16, targets_for(oracle, clips, units, cues))
-    return [
-        replace(clip, targets=own[:, :-1], cues=own[:, -1]) if cues else replace(clip, targets=own)
-        for clip, own in zip(clips, rows, strict=True)
-    ]
 
 
 def targets_for(
@@ -40,7 +29,7 @@ def targets_for(
     """For each clip, (steps, units + cues). By default the units are the oracle's own."""
     columns = check_units(oracle, units or oracle.units)
     columns += range(len(columns), len(columns) + cues)
-    for some in (clips[at : at + _AT_ONCE] for at in range(0, len(clips), _AT_ONCE)):
+    for some in in_batches(clips, _AT_ONCE):
         if isinstance(oracle, ClipOracle):
             outputs = oracle.outputs(some)
         else:

@@ -1,21 +1,21 @@
 """A clip in memory, with what is known about each of its steps."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
-from typing import Any
+from itertools import islice, zip_longest
+from typing import Any, TypeVar
 
 import numpy as np
 
 from asr_oracle.audio import resample
 from asr_oracle.corpus import iter_clips
 from asr_oracle.corpus.utterance import Utterance
-from asr_oracle.display.progress import progress
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.features import (
     FEATURES,
     FRAME_SAMPLES,
+    HOP_MS,
     HOP_SAMPLES,
     SAMPLE_RATE,
     compute_features,
@@ -40,7 +40,7 @@ class Clip:
     wideband: tuple[np.ndarray, int] | None = None  # samples and their rate, for an oracle
     stored: np.ndarray | None = None  # the features of a clip that has no samples
     encoded: np.ndarray | None = None  # (20 ms steps, width): a pretrained encoder's features
-    takes: np.ndarray | None = None  # its spectra for the bank of scenes, if they were kept
+    is_decoded: bool = False  # its words are an oracle's, and no transcript
     name: str = ""  # for messages
     speaker: str | None = None
     source: str = ""  # what kind of audio it is, for the mix of scenes
@@ -70,15 +70,17 @@ class Clip:
         return resample(np.asarray(own[0], np.float32), own[1], rate)
 
 
+_Item = TypeVar("_Item", Clip, Utterance)
+
+
 def load_clips(
     utterances: Sequence[Utterance],
     on_error: Callable[[Utterance, AsrOracleError], None] | None = None,
     rate: int = SAMPLE_RATE,
 ) -> list[Clip]:
-    shown = progress(utterances, description="reading", unit="clip")
     return [
         Clip.of(samples, rate, words=each.words, name=name_of(each), speaker=each.speaker)
-        for each, samples in iter_clips(shown, rate, on_error)
+        for each, samples in iter_clips(utterances, rate, on_error)
     ]
 
 
@@ -87,17 +89,33 @@ def name_of(utterance: Utterance) -> str:
     return audio if utterance.origin in ("", audio) else f"{utterance.origin}: {audio}"
 
 
-def frames_in(clips: Iterable[Clip]) -> int:
-    return sum(clip.frames for clip in clips)
+def frames_in(clips: Iterable[Clip | Utterance]) -> int:
+    return sum(map(_frames_of, clips))
 
 
-def cap_frames(clips: Sequence[Clip], frames: int, seed: int = 0) -> list[Clip]:
+def _frames_of(clip: Clip | Utterance) -> int:
+    return clip.frames if isinstance(clip, Clip) else round(1000 * (clip.duration or 0) / HOP_MS)
+
+
+def by_source(clips: Iterable[Clip]) -> dict[str, list[Clip]]:
+    sources = defaultdict(list)
+    for clip in clips:
+        sources[clip.source].append(clip)
+    return sources
+
+
+def in_batches(items: Iterable[Any], size: int) -> Iterator[list[Any]]:
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, size)), [])
+
+
+def cap_frames(clips: Sequence[_Item], frames: float, seed: int = 0) -> list[_Item]:
     """Whole clips with about `frames` frames in all, drawn from each speaker in turn."""
     by_speaker = defaultdict(list)
     for index in np.random.default_rng(seed).permutation(len(clips)):
         by_speaker[clips[index].speaker].append(index)
     in_turn = [at for turn in zip_longest(*by_speaker.values()) for at in turn if at is not None]
-    totals = np.cumsum([clips[at].frames for at in in_turn])
+    totals = np.cumsum([_frames_of(clips[at]) for at in in_turn])
     return [clips[at] for at in sorted(in_turn[: np.searchsorted(totals, frames) + 1])]
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from asr_oracle.audio.folders import AUDIO_SUFFIXES
 from asr_oracle.corpus import iter_utterances
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.errors import AsrOracleError
-from asr_oracle.features import SAMPLE_RATE
+from asr_oracle.features import HOP_MS, SAMPLE_RATE
+from asr_oracle.files.arrays import digest
 from asr_oracle.files.outputs import mark_input
 from asr_oracle.training.read.clips import Clip
 
@@ -19,7 +21,7 @@ LONGEST_PIECE = 15  # seconds
 _CUT_WITHIN = 4  # seconds before that, at the quietest place
 _BYTES_A_SECOND = 16_000  # a guess, for files whose length the manifest does not give
 
-Pool = Sequence[Path | Utterance]  # manifests, folders, recordings and single utterances
+Pool = Sequence[Path | Utterance | Clip]  # a path is a manifest, a folder or a recording
 OnError = Callable[[object], None]
 Place = str | os.PathLike[str]
 Places = Place | Sequence[Place] | None
@@ -32,9 +34,9 @@ def paths(places: Places) -> list[Path]:
     return found
 
 
-def pool_utterances(pool: Pool, on_error: OnError = lambda _: None) -> Iterator[Utterance]:
+def pool_utterances(pool: Pool, on_error: OnError = lambda _: None) -> Iterator[Any]:
     for source in pool:
-        if isinstance(source, Utterance):
+        if not isinstance(source, Path):
             yield source
         elif source.suffix.lower() in AUDIO_SUFFIXES and source.is_file():
             yield Utterance(source.stem, source)
@@ -46,21 +48,28 @@ def pool_utterances(pool: Pool, on_error: OnError = lambda _: None) -> Iterator[
 
 
 def pool_clips(
-    utterances: Iterable[Utterance], on_error: OnError, rate: int = SAMPLE_RATE
+    utterances: Iterable[Any], on_error: OnError, rate: int = SAMPLE_RATE, source: str = ""
 ) -> Iterator[Clip]:
     for each in utterances:
+        if isinstance(each, Clip):
+            yield each
+            continue
         try:
-            clips = (Clip.of(piece, rate, speaker=each.speaker) for piece in pieces(each, rate))
+            known = {"speaker": each.speaker, "source": source}
+            clips = (Clip.of(piece, rate, **known) for piece in pieces(each, rate))
             yield from (clip for clip in clips if clip.frames)
         except AsrOracleError as error:
             on_error(error if each.origin in ("", str(each.audio)) else f"{each.origin}: {error}")
 
 
-def glance_at(utterance: Utterance) -> tuple[float, tuple[object, ...]]:
+def glance_at(utterance: Utterance | Clip) -> tuple[float, tuple[object, ...]]:
     """Without opening the file: about how many seconds it has, and what changes when it does.
 
     The name is not enough: an unpacked corpus has `WORD/SPEAKER/1.wav` of one size and time.
     """
+    if isinstance(utterance, Clip):
+        known = (utterance.words, utterance.speaker, utterance.source)
+        return utterance.frames * HOP_MS / 1000, (digest(utterance.samples, known),)
     try:
         status = utterance.audio.stat()
         size, time = status.st_size, status.st_mtime_ns

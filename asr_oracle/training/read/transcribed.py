@@ -10,10 +10,10 @@ import numpy as np
 from asr_oracle.corpus import read_utterances
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.errors import AsrOracleError, AsrOracleWarning
-from asr_oracle.features import HOP_MS, SAMPLE_RATE
+from asr_oracle.features import HOP_MS
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.training import processes
-from asr_oracle.training.read.clips import Clip, load_clips, name_of
+from asr_oracle.training.read.clips import Clip, name_of
 
 LONGEST_CLIP = 120  # seconds; aligning takes memory for each frame times each word
 _SILENT = 1e-4  # of full scale, peak to peak: three steps of 16-bit audio
@@ -37,9 +37,9 @@ class Problems(list[str]):
             warnings.warn(problem, AsrOracleWarning, stacklevel=2)
 
 
-def read_transcribed(sources: Sequence[Path], problems: Problems) -> list[Utterance]:
-    found = []
-    for source in sources:
+def read_transcribed(sources: Sequence[Path | Utterance], problems: Problems) -> list[Utterance]:
+    found = [source for source in sources if isinstance(source, Utterance)]
+    for source in (each for each in sources if isinstance(each, Path)):
         listed = read_utterances(source, words_from_folders=True, on_error=problems.failed)
         if all(each.words is None for each in listed):
             raise AsrOracleError(
@@ -53,31 +53,16 @@ def read_transcribed(sources: Sequence[Path], problems: Problems) -> list[Uttera
     return found
 
 
-def usable_clips(
-    utterances: Sequence[Utterance], lexicon: Lexicon, problems: Problems, rate: int = SAMPLE_RATE
-) -> list[Clip]:
-    """Reads the audio. What cannot be learnt from is reported, and left out."""
-    usable = []
-    for clip in load_clips(utterances, lambda _, error: problems.failed(error), rate):
-        if fault := _fault(clip, lexicon):
-            problems.doubted(f"{clip.name}: {fault}; left out")
-        else:
-            usable.append(clip)
-    if utterances and not any(clip.words for clip in usable):
-        raise AsrOracleError(": ".join(["no clip with words is usable", *problems[:1]]))
-    return usable
-
-
 def shortest_units(words: Iterable[str], lexicon: Lexicon) -> list[int]:
     ways = (min(map(lexicon.units_of, lexicon.words[word]), key=len) for word in words)
     return [unit for way in ways for unit in way]
 
 
-def _fault(clip: Clip, lexicon: Lexicon) -> str | None:
+def fault_of(clip: Clip, lexicon: Lexicon, is_dev: bool) -> str | None:
     words, seconds = clip.words or (), clip.frames * HOP_MS / 1000
     if unknown := [word for word in words if word not in lexicon.words]:
         # To a model with units for other speech, that is what such a word is.
-        return None if lexicon.fillers else f'"{unknown[0]}" is not in the lexicon'
+        return None if is_dev and lexicon.fillers else f'"{unknown[0]}" is not in the lexicon'
     if clip.frames < max(len(shortest_units(words, lexicon)), 1):
         return f'too short for "{" ".join(words)}" ({seconds:.2f} s)'
     if words and np.ptp(clip.audio()) < _SILENT:
@@ -125,7 +110,7 @@ def _word_counts(clips: Sequence[Clip]) -> Counter[str]:
     return Counter(word for clip in clips for word in clip.words or ())
 
 
-def warn_of_shared_speakers(train: Iterable[Utterance], dev: Iterable[Clip]) -> None:
+def warn_of_shared_speakers(train: Iterable[Utterance | Clip], dev: Iterable[Clip]) -> None:
     named = {each.speaker for each in dev if each.speaker}
     if shared := named and sorted(named.intersection(each.speaker for each in train)):
         who = f'speaker "{shared[0]}"' + f" and {len(shared) - 1} more" * (len(shared) > 1)

@@ -8,8 +8,9 @@ from PIL import Image
 
 from asr_oracle.display.pages import render_page
 from asr_oracle.files.atomic import write_atomically
-from asr_oracle.recipes.engine import Config, Run
-from asr_oracle.recipes.figures import markdown_table
+from asr_oracle.recipes.engine.run import Run
+from asr_oracle.recipes.engine.settings import Settings
+from asr_oracle.recipes.figures import finding, markdown_table
 from asr_oracle.recipes.studies.characters import scores
 from asr_oracle.recipes.studies.characters.data import Domain, clean_domains, mix
 from asr_oracle.recipes.studies.characters.networks import TrainingSet, relabelled, shape_text, tune
@@ -26,7 +27,6 @@ _PAPER_ROWS = (
     ("bestnets", "mixed", MIXED, 0.56, "< 0.0001"),
 )
 _HEADER = (*scores.TEST_HEADER, "paper", "paper's p")
-_LEVEL = 0.01
 _SAMPLES, _MAGNIFICATION = 20, 6
 
 
@@ -36,6 +36,7 @@ def run(run: Run) -> None:
     both, epochs = mix(list(domains.values())), settings["epochs"]
     shapes = [(size,) for size in sorted(set(settings["hidden"]))]
     or_deep, trials = [*shapes, shapes[0] * settings["expert_layers"]], {}
+    run.planned = len(domains) + 2
     for domain, own in domains.items():
         name, data = f"{domain}-expert", TrainingSet(own.train)
         trials[name] = tune(run, name, or_deep, 2 * epochs, data, own.validation, seed, True)
@@ -62,8 +63,10 @@ def run(run: Run) -> None:
         )
         by_size.append({"hidden": shape[0]} | mcnemar_test(*(t.hits(both.test) for t in pair)))
 
-    verdict = _verdict(comparisons[-1])
-    write_atomically(run.path("table.md"), f"{markdown_table(_HEADER, rows)}\n\n{verdict}\n")
+    verdict = finding(scores.claims(models, comparisons[-1:]), "errors")
+    header, *accuracies = scores.accuracy_rows(models)
+    parts = [markdown_table(header, accuracies), markdown_table(_HEADER, rows), verdict]
+    write_atomically(run.path("table.md"), "\n\n".join(parts) + "\n")
     report = render_page(
         "recipes/studies/characters/bestnets.html",
         verdict=verdict,
@@ -76,15 +79,7 @@ def run(run: Run) -> None:
     run.write_results(models, comparisons, bestnets_over_mixed_by_size=by_size)
 
 
-def _verdict(test: Figures) -> str:
-    figures = "{} points, p = {}".format(*lead_cells(test)).replace("= <", "<")
-    if test["p_value"] >= _LEVEL:
-        return f"Bestnets and the mixed network do not differ at the {_LEVEL} level: {figures}."
-    outcome = "beats" if test["difference"] > 0 else "loses to"
-    return f"Bestnets {outcome} the mixed network on mixed data: {figures}."
-
-
-def _characters(data: Config, domains: Sequence[Domain]) -> dict[str, object]:
+def _characters(data: Settings, domains: Sequence[Domain]) -> dict[str, object]:
     tiles = np.stack(
         [255 - each.test.pixels[:_SAMPLES].reshape(-1, SIDE, SIDE) for each in domains]
     )

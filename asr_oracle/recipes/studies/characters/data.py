@@ -8,7 +8,7 @@ import numpy as np
 
 from asr_oracle.errors import UsageError
 from asr_oracle.files.arrays import read_arrays, write_arrays
-from asr_oracle.recipes.engine import Run
+from asr_oracle.recipes.engine.run import Run
 from asr_oracle.recipes.studies.characters.fonts import font_files
 from asr_oracle.recipes.studies.characters.rendering import Characters, add_noise, join, render
 
@@ -49,7 +49,7 @@ def clean_domains(run: Run, count: int = 1) -> list[Domain]:
 
 
 def array_step(
-    run: Run, step: str, make: Callable[[], dict[str, np.ndarray]], depends_on: Any = None
+    run: Run, step: str, make: Callable[[], dict[str, np.ndarray]], depends_on: Any
 ) -> dict[str, np.ndarray]:
     def file(folder: Path) -> Path:
         return folder / f"{step.rpartition('-')[2]}.safetensors"

@@ -11,7 +11,7 @@ import numpy as np
 
 from asr_oracle.files.arrays import digest, read_arrays, write_arrays
 from asr_oracle.model.network import OutputKind
-from asr_oracle.recipes.engine import Run
+from asr_oracle.recipes.engine.run import Run
 from asr_oracle.recipes.studies.characters.rendering import CLASSES, Characters, join
 from asr_oracle.training.fit.images import ImageNetwork
 from asr_oracle.training.fit.losses import Batch, Loss
@@ -80,7 +80,9 @@ def train(run: Run, name: str, trial: Trial, data: TrainingSet, dev: Characters)
             trial.seed,
             FitSettings(trial.epochs, trial.learning_rate, trial.weight_decay, trial.batch),
             loss=Loss(trial.output, trial.temperature, trial.true_label_weight),
-            judge=lambda _: {"score": 100 * float(Classifier(network, trial, {}).hits(dev).mean())},
+            validate=lambda _: {
+                "score": 100 * float(Classifier(network, trial, {}).hits(dev).mean())
+            },
             folder=folder,
             fingerprint=fingerprint,
             description=name,
@@ -110,6 +112,7 @@ def tune(
     The size is chosen first, then the learning rate at that size, then the weight decay. Networks
     that are compared get the same trials from the same first weights.
     """
+    run.announce(name)
     settings = run.config["training"]
     rates, decays = settings["learning_rates"], settings["weight_decays"]
     best = Trial((), rates[0], decays[0], epochs, settings["batch"], settings["output"], seed)

@@ -10,9 +10,10 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
 from asr_oracle.errors import UsageError
-from asr_oracle.recipes.engine import Run
+from asr_oracle.files.arrays import digest
+from asr_oracle.recipes.engine.run import Run
 from asr_oracle.recipes.studies.characters.data import Domain, array_step, mix
-from asr_oracle.recipes.studies.characters.networks import TrainingSet, relabelled, train
+from asr_oracle.recipes.studies.characters.networks import TrainingSet, relabelled
 from asr_oracle.recipes.studies.characters.rendering import Characters
 from asr_oracle.recipes.studies.characters.scores import MIXED
 from asr_oracle.recipes.studies.characters.study import Study
@@ -23,7 +24,7 @@ _CLUSTERINGS = ("gaussians", "k-means", "random")  # the last is the control
 
 def no_decoding(run: Run) -> None:
     """Does the first paper's gain hold where the top output is the answer?"""
-    count, study = run.config["labelled"], Study(run)
+    count, study = run.config["labelled"], Study(run, 3)
     if count > run.config["data"]["train"]:
         raise UsageError(f"labelled is {count}, which is more than data.train; lower it")
     for data in map(study.noisy, study.repeats()):
@@ -41,7 +42,7 @@ def noise_levels(run: Run) -> None:
     levels = {f"noise-{sigma:g}": sigma for sigma in sorted(run.config["data"]["noise"])}
     if len(levels) < 2:
         raise UsageError("data.noise needs at least two different levels, such as 0,0.3,0.6")
-    for clean in (study := Study(run)).repeats():
+    for clean in (study := Study(run, len(levels) + 2)).repeats():
         domains = {name: clean.with_noise(sigma, study.seed) for name, sigma in levels.items()}
         (networks, taught), every = study.experts(domains), mix(list(domains.values()))
         for name, data in {"mixed": TrainingSet(every.train), "bestnets": taught}.items():
@@ -56,13 +57,15 @@ def found_domains(run: Run) -> None:
     """Can the domains be found, where nobody says which characters are noisy?"""
     if run.config["clusters"] > run.config["data"]["train"]:
         raise UsageError("there are more clusters than characters; raise data.train")
-    study, agreement = Study(run), defaultdict(list)
+    networks = 2 + len(_CLUSTERINGS) * run.config["clusters"] + 2 + len(_CLUSTERINGS)
+    study, agreement = Study(run, networks), defaultdict(list)
     for clean in study.repeats():
         given = {"clean": clean, "noisy": study.noisy(clean)}
         both, splits = mix(list(given.values())), {"bestnets": given}
         for name in _CLUSTERINGS:
             find = partial(_clusters, name, both, run.config["clusters"], study.seed)
-            found, splits[name] = array_step(run, study.step(f"{name}-clusters"), find), {}
+            origin = [name, digest(both.train.pixels), run.config["clusters"], study.seed]
+            found, splits[name] = array_step(run, study.step(f"{name}-clusters"), find, origin), {}
             index = adjusted_rand_score(np.repeat([0, 1], len(clean.train)), found["train"])
             agreement[f"adjusted_rand_index_of_{name}"].append(index)
             for cluster in np.unique(found["train"]):
@@ -94,7 +97,7 @@ def _clusters(kind: str, both: Domain, count: int, seed: int) -> dict[str, np.nd
 
 def clean_gap(run: Run) -> None:
     """Why does bestnets trail the clean expert? Each variant of it tries one explanation."""
-    remedies, study = run.config["remedies"], Study(run)
+    remedies, study = run.config["remedies"], Study(run, 11)
     for clean in study.repeats():
         domains = {"clean": clean, "noisy": study.noisy(clean)}
         (networks, taught), dev = study.experts(domains), mix(list(domains.values())).validation
@@ -111,18 +114,18 @@ def clean_gap(run: Run) -> None:
             "wide-deep-weighted": (replace(trial, hidden=(2 * size, 2 * size)), weighted),
         }
         for name, variant in variants.items():
-            networks[name] = train(run, study.step(name), *variant, dev)
+            networks[name] = study.trained(name, *variant, dev)
 
         # Two controls, which nobody could deploy. The first has as many updates and no noisy data.
         name, longer = "clean-only", replace(trial, epochs=2 * trial.epochs)
         alone = relabelled([networks["clean-expert"]], [clean.train])
-        networks[name] = train(run, study.step(name), longer, alone, clean.validation)
+        networks[name] = study.trained(name, longer, alone, clean.validation)
         study.test(networks, domains)
         name = "told-the-domain"
         told = {"clean": _flagged(clean, 0), "noisy": _flagged(domains["noisy"], 255)}
         both = mix(list(told.values()))
         flagged = replace(taught, characters=both.train)
-        study.test({name: train(run, study.step(name), trial, flagged, both.validation)}, told)
+        study.test({name: study.trained(name, trial, flagged, both.validation)}, told)
     others = ("clean-only", "told-the-domain", *variants)
     pairs = [(name, "bestnets", "clean") for name in ("clean-expert", *others)]
     pairs += [(name, "bestnets", "noisy") for name in others[1:]]

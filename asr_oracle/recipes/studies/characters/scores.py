@@ -1,7 +1,7 @@
 """Accuracy and paired tests, from which characters each network read right."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -63,10 +63,21 @@ def lead_cells(test: Figures) -> tuple[str, str]:
     return with_interval(test["difference"], test["interval"], "+"), p_text
 
 
+def claims(models: Mapping[str, Figures], comparisons: Sequence[Figures]) -> Iterator[Any]:
+    """For `finding`: those on the test set of the first."""
+    for test in (each for each in comparisons if each["set"] == comparisons[0]["set"]):
+        errors = (100 - models[test[side]]["sets"][test["set"]]["word_accuracy"] for side in "ab")
+        yield test["a"], test["b"], *errors, test["p_value"]
+
+
 def accuracy_rows(models: Mapping[str, Figures]) -> list[tuple[str, ...]]:
     """With their header first."""
     rows = [
-        (name, *(f"{score['word_accuracy']:.2f}" for score in model["sets"].values()))
+        (
+            name,
+            f"{model['parameters']:,}",
+            *(f"{score['word_accuracy']:.2f}" for score in model["sets"].values()),
+        )
         for name, model in models.items()
     ]
-    return [("accuracy, %", *next(iter(models.values()))["sets"]), *rows]
+    return [("accuracy, %", "parameters", *next(iter(models.values()))["sets"]), *rows]

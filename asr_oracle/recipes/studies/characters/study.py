@@ -8,16 +8,25 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from asr_oracle.files.atomic import write_atomically
-from asr_oracle.recipes.engine import Run
-from asr_oracle.recipes.figures import markdown_table, plot_rows
+from asr_oracle.recipes.engine.run import Run
+from asr_oracle.recipes.figures import finding, markdown_table, plot_rows
 from asr_oracle.recipes.studies.characters import scores
 from asr_oracle.recipes.studies.characters.data import Domain, clean_domains
-from asr_oracle.recipes.studies.characters.networks import Classifier, TrainingSet, relabelled, tune
+from asr_oracle.recipes.studies.characters.networks import (
+    Classifier,
+    TrainingSet,
+    Trial,
+    relabelled,
+    train,
+    tune,
+)
 from asr_oracle.recipes.studies.characters.rendering import Characters
 
 
 class Study:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, networks: int) -> None:
+        """With so many networks for each seed."""
+        run.planned = networks * run.config["seeds"]
         self.run, self.seed = run, run.config["seed"]
         self._hits: dict[str, list[scores.Hits]] = defaultdict(list)
         self._seeds: dict[str, list[scores.Figures]] = defaultdict(list)
@@ -40,6 +49,10 @@ class Study:
         shapes, name = [(size,) for size in sorted(own["hidden"])], self.step(name)
         return tune(self.run, name, shapes, own["epochs"], data, dev, self.seed, is_expert)[0]
 
+    def trained(self, name: str, trial: Trial, data: TrainingSet, dev: Characters) -> Classifier:
+        self.run.announce(self.step(name))
+        return train(self.run, self.step(name), trial, data, dev)
+
     def experts(self, domains: Mapping[str, Domain]) -> tuple[dict[str, Classifier], TrainingSet]:
         """One for each domain, and the training set that they label."""
         named = {f"{name}-expert": own for name, own in domains.items()}
@@ -58,7 +71,8 @@ class Study:
     def finish(self, question: str, pairs: Sequence[Sequence[str]], **more: list[float]) -> None:
         """`pairs` have two networks and a test set. `more` has other measures, seed by seed."""
         models = {
-            name: scores.scores_of(*hits) | {"seeds": self._seeds[name]}
+            name: scores.scores_of(*hits)
+            | {"parameters": self._seeds[name][0]["parameters"], "seeds": self._seeds[name]}
             for name, hits in self._hits.items()
         }
         comparisons, rows, leads = [], [], {}
@@ -74,6 +88,7 @@ class Study:
         for name, values in more.items():
             by_seed = ", ".join(f"{value:.3f}" for value in values)
             parts.append(f"- {name.replace('_', ' ')}, by seed: {by_seed}")
+        parts.append(finding(scores.claims(models, comparisons), "errors"))
         write_atomically(self.run.path("table.md"), "\n\n".join([f"# {question}", *parts]) + "\n")
         plot_rows(self.run.path("plot.png"), question, "lead in accuracy, points", leads)
         self.run.write_results(models, comparisons, **more)

@@ -4,7 +4,6 @@ import io
 import json
 import shutil
 import subprocess
-import warnings
 from collections.abc import Callable, Iterable
 from functools import cache
 from importlib import import_module
@@ -15,7 +14,7 @@ from typing import Any
 import numpy as np
 import soundfile
 
-from asr_oracle.errors import AsrOracleError, AsrOracleWarning
+from asr_oracle.errors import AsrOracleError
 from asr_oracle.files.atomic import write_atomically
 
 # A voice's name, its samples and their rate.
@@ -100,26 +99,6 @@ def check_engine(engine: str) -> None:
         raise AsrOracleError(
             f"{program} is not installed, and the synthetic speech needs it; install it"
         )
-
-
-def usable_engines() -> list[str]:
-    engines = [engine for engine, program in _PROGRAMS.items() if shutil.which(program)]
-    try:
-        check_engine("piper")
-        for name in PIPER_VOICES:
-            _piper_voice(name)
-        return ["piper", *engines]
-    except ImportError:
-        lack = "Piper is not installed (in a checkout, run: pip install '.[oracle]')"
-    except OSError as error:
-        lack = f"Piper's voices could not be downloaded from Hugging Face ({type(error).__name__})"
-    if not engines:
-        raise AsrOracleError(
-            f"there is no voice to synthesize speech with: {lack}, and neither of the programs "
-            "flite and espeak-ng is installed; any one of the three will do"
-        )
-    warnings.warn(f"{lack}; going on with fewer voices", AsrOracleWarning, stacklevel=2)
-    return engines
 
 
 def synthesize(engine: str, texts: Iterable[str], manifest: Path, seed: int) -> None:

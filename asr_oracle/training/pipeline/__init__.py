@@ -1,1 +1,0 @@
-"""`train`, `label` and `distill`: the stages in their order."""
