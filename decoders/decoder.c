@@ -93,7 +93,7 @@ void asr_judge_phrase(asr_decoder *decoder, asr_event *phrase, int is_wanted)
 
 static asr_word_sink taker_of(const asr_task *task)
 {
-    return task->rules.has_matches ? asr_matches_take : asr_numbers_take;
+    return ASR_HAS_MATCHES && task->rules.has_matches ? asr_matches_take : asr_numbers_take;
 }
 
 static int16_t whole_bonus(float nats)
@@ -152,7 +152,7 @@ void asr_decoder_step(void *context, const float *row)
     bonuses[ASR_SILENT] = (int16_t)scoring->silence_bonus;
     if (!task->rules.has_matches)
         bonuses[ASR_FILLER] = whole_bonus((0.5f - decoder->sensitivity) * SENSITIVITY_NATS);
-    if (search->options.follows_acceptor) {
+    if (ASR_HAS_ACCEPTOR && search->options.follows_acceptor) {
         const float times = asr_exp((decoder->sensitivity - 0.5f) * SENSITIVITY_REFUSAL);
         search->refusal_cost = (int32_t)clamp(times * (float)task->refusal_cost, 0, ASR_MAX_COST);
     }
@@ -164,7 +164,7 @@ void asr_decoder_step(void *context, const float *row)
         && asr_last_word(search->links, asr_search_best(search, NULL).link) == ASR_NONE)
         asr_search_ease_doubts(search, FADE, 1);
     if (task->decides_early && search->steps % 2 == 0) {    /* every step is not worth its time */
-        if (task->rules.has_matches) asr_matches_decide(decoder);
+        if (ASR_HAS_MATCHES && task->rules.has_matches) asr_matches_decide(decoder);
         else asr_numbers_decide(decoder);
     }
     asr_detect_speech(decoder, speech);
@@ -180,7 +180,7 @@ int asr_decoder_finish(asr_decoder *decoder, int rank)
     done.end = decoder->search.steps;
     done.fit = ending.shortfall;
     done.speech = decoder->speech_steps;
-    if (task->rules.has_matches) asr_matches_finish(decoder, &ending, &done);
+    if (ASR_HAS_MATCHES && task->rules.has_matches) asr_matches_finish(decoder, &ending, &done);
     else asr_numbers_finish(decoder, &ending, &done);
     if (task->takes_turns) asr_turns_finish(decoder);
     asr_emit(decoder, &done);

@@ -27,7 +27,10 @@ void asr_write_word(asr_decoder *decoder, int is_apart, asr_event *word)
     write_digits(decoder, asr_read(&decoder->task->rules, decoder->reader_state, meaning), word);
 }
 
-static int tries_acceptor(const asr_task *task) { return task->decides_early && task->rules.acceptor; }
+static int tries_acceptor(const asr_task *task)
+{
+    return ASR_HAS_ACCEPTOR && task->decides_early && task->rules.acceptor;
+}
 
 /* The ends of numbers and sentences */
 
@@ -257,7 +260,7 @@ void asr_numbers_decide(asr_decoder *decoder)
     int kind;
     const asr_token best = asr_search_best(search, &kind);
     const uint16_t last = asr_last_word(search->links, best.link);
-    if (search->options.follows_acceptor && steer(decoder, best, kind)) return;
+    if (ASR_HAS_ACCEPTOR && search->options.follows_acceptor && steer(decoder, best, kind)) return;
     if (last != ASR_NONE) {
         uint16_t first = last;
         while (search->links[first].previous != ASR_NONE) first = search->links[first].previous;

@@ -287,6 +287,7 @@ void asr_arrive(asr_search *search, asr_place place, asr_token token, asr_passag
 /* Sends a word's token on for each way to read it: joined to the last word, or apart. */
 static void read_word(asr_search *search, asr_place node, asr_token token, asr_passage by)
 {
+    if (!ASR_HAS_ACCEPTOR) return;
     const asr_rules *rules = search->rules;
     const asr_link *entry = &search->links[token.link];
     const uint32_t gap = entry->end - asr_last_end(search, token.link);
@@ -422,7 +423,7 @@ void asr_search_close(asr_search *search)
         asr_token token = search->visits[at].token;
         if (token.score < search->floor || place.branch || !(search->graph->nodes[place.at].flags & ASR_FINAL))
             continue;
-        if (search->options.follows_acceptor && !search->rules->has_matches) {
+        if (ASR_HAS_ACCEPTOR && search->options.follows_acceptor && !search->rules->has_matches) {
             token.score = (int16_t)asr_max(token.score - asr_ending_cost(search, place.progress), ASR_DEAD + 1);
             if (!asr_is_accepted(search->rules, place.progress)) place.progress = ASR_REFUSED;
             if (search->options.distinct && place.progress == ASR_REFUSED) continue;

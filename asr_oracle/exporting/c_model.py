@@ -33,7 +33,7 @@ _MOST_DIGITS_FOR_A_WORD = 12
 # Room in the recognizer's own struct for its pointers, and for wider ones than this machine's.
 _SPARE_BYTES = 256
 # As examples/cortex_m4 measures them.
-_CODE_BYTES = 25_000
+_CODE_BYTES = 23_500
 _STACK_BYTES = 2_800
 
 
@@ -92,6 +92,7 @@ class CModel:
             "has_language_model": int(
                 any("branches" in x.task.arrays for x in self._requests.values())
             ),
+            "has_acceptor": int(any("acceptor" in x.task.arrays for x in self._requests.values())),
             "hears_digits": int(self.hears_digits),
             "has_grammar": int(self.grammar is not None),
             "dictates": int(self._listening.dictation),

@@ -13,7 +13,7 @@ from asr_oracle.cli import main
 from asr_oracle.decoding.written import Span, written_forms
 
 EXAMPLES = Path(asr_oracle.__file__).parent / "grammar" / "examples"
-FLAGS = "-O1 -pedantic -Wall -Wextra -Werror -fsanitize=address,undefined -fno-sanitize-recover=all"
+FLAGS = "-O0 -pedantic -Wall -Wextra -Werror -fsanitize=address,undefined -fno-sanitize-recover=all"
 
 
 @pytest.fixture(scope="module")

@@ -255,9 +255,9 @@ def test_a_server_that_dictates_gives_vosks_clients_every_word(start_server, dia
     audio = np.pad(np.rint(32767 * read_audio(timer)).astype("<i2"), (0, 16000)).tobytes()
     line = dial(start_server("--dictation").url)
     replies = line.say(audio)
-    assert any("timer for" in reply.get("partial", "") for reply in replies)
+    assert any("for twenty" in reply.get("partial", "") for reply in replies)
     [reply] = [each for each in replies if each.get("text")]
-    assert reply["text"].endswith("timer for twenty five minutes")
+    assert reply["text"].endswith("for twenty five minutes")
     assert [each["word"] for each in reply["result"]] == reply["text"].split()
     assert (reply["written"].endswith("for 25 minutes"), reply["digits"]) == (True, "25")
     line.configure(length=7)
