@@ -3,7 +3,7 @@
     python benchmarks/compare.py SPEECH coffee.jsgf --cache runs/peers --docs docs
 
 It prints a table of errors and one of speed, memory and start-up. With --docs they go into
-results.md there, and a plot into peers.png. The peers take about ten minutes the first time, and
+results.md there, and a plot into peers.png. The peers take ten CPU-minutes the first time, and
 come with the extra `peers`.
 """
 

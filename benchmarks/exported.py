@@ -1,9 +1,9 @@
 """The exported C and WebAssembly beside Python, their size and speed, and what int8 costs.
 
-    python benchmarks/exported.py SPEECH ../shared/grammars/coffee.jsgf
+    python benchmarks/exported.py SPEECH coffee.jsgf [--results docs/results.md]
 
-SPEECH/sets has the four English digit test sets and orders-test. It needs make, a C compiler,
-arm-none-eabi-gcc, qemu-system-arm, Node and the extra `web`.
+SPEECH/sets has the four English digit test sets, orders-test and libri-other-test. It needs make,
+a C compiler, arm-none-eabi-gcc, qemu-system-arm, Node and the extra `web`.
 """
 
 import json
@@ -12,18 +12,17 @@ import tempfile
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
-from reporting import print_table, processor_name, read_digit_sets, section_of
+from reporting import print_table, processor_name, read_digit_sets, read_sets, section_of
 
 from asr_oracle import Transcript, export, load_model
 from asr_oracle.acoustic.quantization import quantize
 from asr_oracle.audio import resample
-from asr_oracle.corpus import read_clip, read_utterances
+from asr_oracle.corpus import read_clip
 from asr_oracle.corpus.digit_words import spell_numerals
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.evaluation.wer import Score, score_words
@@ -36,7 +35,13 @@ HERE = Path(__file__).resolve().parent
 EXAMPLE = HERE.parent / "examples" / "cortex_m4"
 RATE = 16000
 BOARD_SECONDS = 60
-TASKS = ("numbers", "grammar")
+BOARD_COUNTS = ("instructions for a second of audio", "flash bytes", "RAM bytes")
+FORMS = (
+    ("default", "numbers"),
+    ("default", "grammar"),
+    ("english", "numbers"),
+    ("english-large", "dictation"),
+)
 
 
 def hear(model: Model, clips: list[np.ndarray]) -> list[str]:
@@ -94,23 +99,31 @@ def agrees(record: dict[str, Any], transcript: Transcript) -> bool:
 
 
 def figures_of(
-    model: str, grammar: Path | None, clips: list[np.ndarray], folder: Path
+    model: str, task: dict[str, Any], clips: list[np.ndarray], folder: Path
 ) -> dict[str, str]:
-    spots = grammar is not None  # as the exported C does unless it is told otherwise
-    transcribe = partial(load_model(model).transcribe, grammar=grammar, find=spots)
+    """`task` has keywords of both `export` and `transcribe`. Dictation is tried only in Node."""
+    spots = "grammar" in task  # as the exported C does unless it is told otherwise
+    transcribe = partial(load_model(model).transcribe, find=spots, **task)
     heard = [transcribe(clip, RATE) for clip in clips]
     files = [folder / f"{at}.raw" for at in range(len(clips))]
     for clip, file in zip(clips, files, strict=True):
         clip.tofile(file)
 
-    export(model, "c", c := folder / "c", grammar=grammar)
+    export(model, "web", web := folder / "web", **task)
+    script = HERE / "exported_node.mjs"
+    records, seconds = json.loads(output_of("node", script, web, int(spots), *files))
+    figures = {
+        "WebAssembly: clips as in Python": f"{sum(map(agrees, records, heard))}/{len(clips)}",
+        "web folder, KB": f"{sum(path.stat().st_size for path in web.iterdir()) / 1024:,.0f}",
+        "Node: times real time": f"{sum(map(len, clips)) / RATE / seconds:,.0f}",
+    }
+    if "dictation" in task:
+        return figures
+
+    export(model, "c", c := folder / "c", **task)
     output_of("make", "-s", "-C", c, "CFLAGS=-O1")
     printed = [output_of(c / "decode", "--raw-rate", RATE, file).splitlines() for file in files]
     same_in_c = sum(x == as_printed(y, spots) for x, y in zip(printed, heard, strict=True))
-
-    export(model, "web", web := folder / "web", grammar=grammar)
-    script = HERE / "exported_node.mjs"
-    records, seconds = json.loads(output_of("node", script, web, int(spots), *files))
 
     joined = np.concatenate(clips[::10])[: BOARD_SECONDS * RATE]
     narrow = np.rint(resample(joined, RATE, SAMPLE_RATE)).clip(-32768, 32767).astype("<i2")
@@ -120,15 +133,11 @@ def figures_of(
     expected = transcribe(narrow, SAMPLE_RATE)
     bracketed = [line.replace("\t", " [", 1) + "]" for line in as_printed(expected, spots)]
     same_on_board = said.split()[1:] == (" ".join(bracketed) if spots else expected.digits).split()
-    return {
-        "clips on which C gives Python's result": f"{same_in_c} of {len(clips)}",
-        "clips on which WebAssembly does": f"{sum(map(agrees, records, heard))} of {len(clips)}",
-        "web folder, bytes": f"{sum(path.stat().st_size for path in web.iterdir()):,}",
-        "Node, times real time": f"{sum(map(len, clips)) / RATE / seconds:,.0f}",
-        "Cortex-M4: gives Python's result": "yes" if same_on_board else "NO",
-    } | {
-        f"Cortex-M4: {label}": f"{int(figure):,}"
-        for label, figure in (line.split(": ") for line in costs.splitlines())
+    counts = dict(line.split(": ") for line in costs.splitlines())
+    return figures | {
+        "C: clips as in Python": f"{same_in_c}/{len(clips)}",
+        "M4: as in Python": "yes" if same_on_board else "NO",
+        **{f"M4: {label}": f"{int(counts[label]):,}" for label in BOARD_COUNTS},
     }
 
 
@@ -147,33 +156,43 @@ def print_rounding(models: Iterable[str], utterances: list[Utterance]) -> None:
 @click.command(help=__doc__)
 @click.argument("speech", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("grammar", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--model", "models", multiple=True, default=["default", "english"], show_default=True)
-@click.option("--task", "tasks", multiple=True, type=click.Choice(TASKS), default=TASKS)
-@click.option("--results", type=Path, help="Put the table in this page.")
+@click.option(
+    "--form",
+    "forms",
+    multiple=True,
+    type=(str, click.Choice(["numbers", "grammar", "dictation"])),
+    default=FORMS,
+    metavar="MODEL TASK",
+    help="A column of the table. The task is numbers, grammar or dictation.",
+)
 @click.option("--rounding", multiple=True, metavar="MODEL", help="Compare it in floats and int8.")
-@click.option("--every", default=1, metavar="N", help="Take only every Nth clip.")
+@click.option("--every", default=1, metavar="N", help="Take only every Nth clip of each sample.")
+@click.option("--results", type=Path, help="Put the table in this page.")
 def main(
     speech: Path,
     grammar: Path,
-    models: tuple[str, ...],
-    tasks: tuple[str, ...],
-    results: Path | None,
+    forms: tuple[tuple[str, str], ...],
     rounding: tuple[str, ...],
     every: int,
+    results: Path | None,
 ) -> None:
-    strings = read_digit_sets(speech)[::every]
-    orders = read_utterances(speech / "sets" / "orders-test.jsonl")[::every]
-    inputs = {"numbers": (None, pcm_clips(strings)), "grammar": (grammar, pcm_clips(orders))}
+    tasks = {
+        "numbers": ({}, read_digit_sets(speech)[::5]),
+        "grammar": ({"grammar": grammar}, read_sets(speech, "orders-test")[::16]),
+        "dictation": ({"dictation": True}, read_sets(speech, "libri-other-test")[::64]),
+    }
     columns = {}
-    for model, task in product(models, tasks):
-        with tempfile.TemporaryDirectory() as name:
-            columns[f"`{Path(model).stem}`, {task}"] = figures_of(model, *inputs[task], Path(name))
-    first, *others = columns.values()
-    rows = [[label, first[label], *(each[label] for each in others)] for label in first]
+    for model, name in forms:
+        task, utterances = tasks[name]
+        with tempfile.TemporaryDirectory() as folder:
+            figures = figures_of(model, task, pcm_clips(utterances[::every]), Path(folder))
+        columns[f"`{Path(model).stem}`, {name}"] = figures
+    labels = max(columns.values(), key=len)
+    rows = [[label, *(each.get(label, "") for each in columns.values())] for label in labels]
     with section_of(results, "exported.py"):
-        print_table(f"The exported forms, on {processor_name()}", ["", *columns], rows)
+        print_table(f"On {processor_name()}", ["", *columns], rows)
     if rounding:
-        print_rounding(rounding, strings)
+        print_rounding(rounding, read_digit_sets(speech)[::every])
 
 
 if __name__ == "__main__":

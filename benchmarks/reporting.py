@@ -26,7 +26,7 @@ def read_digit_sets(speech: Path) -> list[Utterance]:
 
 
 def has_dictation(model: str) -> bool:
-    return getattr(read_model(model), "language_model", None) is not None
+    return read_model(model).language_model is not None
 
 
 def processor_name() -> str:

@@ -101,10 +101,10 @@ def test_stages_times_the_network(speech):
 def test_exported_finds_every_form_the_same(speech):
     pytest.importorskip("ziglang")
     tools = ["make", "cc", "node", "arm-none-eabi-gcc", "qemu-system-arm"]
-    options = ["--model", "default", "--task", "numbers"]
+    options = ["--form", "default", "numbers"]
     printed = run("exported.py", speech, speech / "dial.jsgf", *options, needs=tools)
-    assert row(printed, "clips on which C") == row(printed, "clips on which Web") == ["4 of 4"]
-    assert row(printed, "Cortex-M4: gives") == ["yes"]
+    assert row(printed, "C: clips") == row(printed, "WebAssembly: clips") == ["1/1"]
+    assert row(printed, "M4: as in Python") == ["yes"]
 
 
 def test_long_recording_counts_the_numbers():
