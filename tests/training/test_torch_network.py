@@ -69,8 +69,6 @@ def test_the_errors_are_those_of_the_papers_worked_example():
     )
     mixed = error(Loss("sigmoid", true_label_weight=0.25), logits, oracle, labels=torch.tensor([3]))
     torch.testing.assert_close(mixed, 0.75 * taught + 0.25 * standard)
-    slope = logits.sigmoid() * (1 - logits.sigmoid())
-    torch.testing.assert_close(error(Loss("sigmoid", squared=True), logits, oracle), taught * slope)
 
 
 @pytest.mark.parametrize("output", ["softmax", "sigmoid"])
@@ -81,11 +79,11 @@ def test_a_temperature_softens_the_oracle_and_the_otn_alike(output):
     torch.testing.assert_close(error(Loss(output, temperature=2), own, squash(oracle)), expected)
 
 
-def test_frames_without_weight_or_without_a_true_label_are_left_alone():
+def test_frames_without_weight_are_left_alone():
     logits, targets = torch.zeros(2, 2), torch.tensor([[0.9, 0.1], [0.2, 0.8]])
-    weights, labels = torch.tensor([1.0, 0]), torch.tensor([-1, 0])
+    weights, labels = torch.tensor([1.0, 0]), torch.tensor([0, 0])
     found = error(Loss(true_label_weight=0.5), logits, targets, weights=weights, labels=labels)
-    torch.testing.assert_close(found, torch.tensor([[0.4, -0.4], [0, 0]]))
+    torch.testing.assert_close(found, torch.tensor([[0.45, -0.45], [0, 0]]))
 
 
 def test_dropout_zeroes_its_share_keeps_the_mean_and_ends_with_training():

@@ -42,8 +42,7 @@ class Batch(NamedTuple):
 class Loss:
     """Cross-entropy, whose gradient at the logits is the paper's error: output minus target.
 
-    That holds for a softmax and for independent sigmoids. With `squared`, the error is that of
-    the outputs instead, so it passes back through their slope, as in classic back-propagation.
+    That holds for a softmax and for independent sigmoids.
 
     With `cue_odds`, the cue is learnt on top of its unit's own log odds. So it need not tell which
     word is said, which it would learn from few speakers; only whether "two" or "to" is, from all.
@@ -53,7 +52,6 @@ class Loss:
     temperature: float = 1.0  # softens target vectors and outputs alike (Hinton et al., 2015)
     true_label_weight: float = 0.0  # the share of the loss that goes to the labels
     top_class_only: bool = False  # learn the largest of each target vector as a 0-1 target
-    squared: bool = False
     cue_odds: np.ndarray | None = field(default=None, repr=False, compare=False)
 
     def __call__(self, logits: Tensor, batch: Batch) -> Tensor:
@@ -93,13 +91,10 @@ class Loss:
         return heat**2 * self._from_vectors(logits / heat, targets, units)
 
     def _from_vectors(self, logits: Tensor, targets: Tensor, units: Tensor | None) -> Tensor:
-        if self.output == "softmax" and not self.squared:
+        if self.output == "softmax":
             logs = logits.log_softmax(-1, dtype=torch.float32)
             return -(targets * (logs if units is None else logs.gather(-1, units.long()))).sum(-1)
         logits = logits.float()
         if units is not None:
             targets = torch.zeros_like(logits).scatter_add_(-1, units.long(), targets)
-        if not self.squared:
-            return (functional.softplus(logits) - targets * logits).sum(-1)
-        outputs = logits.softmax(-1) if self.output == "softmax" else logits.sigmoid()
-        return 0.5 * (targets - outputs).square().sum(-1)
+        return (functional.softplus(logits) - targets * logits).sum(-1)

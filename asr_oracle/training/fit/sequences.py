@@ -5,6 +5,7 @@ leaves a small network more of its weights for telling words apart. The labels m
 so it needs no transcript.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -78,11 +79,11 @@ class Denominator:
         else:
             words = self.words.to(device)
             said = words[labels, None]
-            scores = scores.double() * (-self.boost * (words == said)).exp()
+            scores = scores.where(words != said, scores * math.exp(-self.boost)).double()
             # A path that begins or ends a piece as the labels do not would dodge a word's cost.
             is_pinned = in_pieces(batch.weights) == 0
             is_pinned[[0, -1]] = True
-            scores[is_pinned[..., None] & ((words > 0) != (said > 0))] *= 1e-30
+            scores.masked_fill_(is_pinned[..., None] & ((words > 0) != (said > 0)), 1e-35)
         back = moves.T.contiguous()
         posteriors = _forward_backward(
             scores,
@@ -123,24 +124,25 @@ def _numerator(labels: Tensor, likelihoods: Tensor, tolerance: int) -> tuple[Ten
     earliest, latest = (places[(times + lag).clamp(0, last), :, None] for lag in lags)
     # Places count from the label's own, so where that moves on, a path that stays falls behind.
     shifts = near - near[:, None] + moves_on[..., None, None]
-    arcs = ((shifts == 0) | (shifts == 1)).to(likelihoods.dtype).unbind()
-    return units, _forward_backward(
-        likelihoods.gather(-1, units) * ((earliest <= nearby) & (nearby <= latest)),
-        lambda alphas, step: (alphas[:, :, None] * arcs[step]).sum(1),
-        lambda betas, step: (arcs[step] * betas[:, None]).sum(2),
+    arcs = ((shifts == 0) | (shifts == 1)).to(likelihoods.dtype)
+    ahead, back = arcs.unbind(), arcs.mT.unbind()
+    allowed = likelihoods.gather(-1, units) * ((earliest <= nearby) & (nearby <= latest))
+    posteriors = _forward_backward(
+        allowed[:, :, None],
+        lambda alphas, step: alphas.bmm(ahead[step]),
+        lambda betas, step: betas.bmm(back[step]),
     )
+    return units, posteriors[:, :, 0]
 
 
 def _forward_backward(likelihoods: Tensor, forward: _Move, backward: _Move) -> Tensor:
-    """(steps, pieces, states) -> their posteriors."""
-    posteriors = likelihoods.clone()
-    alphas, heard = posteriors.unbind(), likelihoods.unbind()
-    for step, now in enumerate(alphas):
-        if step:
-            now.mul_(forward(alphas[step - 1], step))
-        now.div_(now.sum(-1, True))
-    betas = torch.ones_like(alphas[0])
-    for step in range(len(alphas) - 1, 0, -1):
-        betas = backward(betas * heard[step], step)
-        alphas[step - 1].mul_(betas.div_(betas.sum(-1, True)))
-    return posteriors.div_(posteriors.sum(-1, True).clamp_(min=torch.finfo(betas.dtype).tiny))
+    """(steps, ..., states) -> their posteriors. Doubles need rescaling only now and then."""
+    heard, period = likelihoods.unbind(), 8 if likelihoods.dtype == torch.float64 else 1
+    alphas, betas = [heard[0]], [torch.ones_like(heard[0])]
+    for step in range(1, len(heard)):
+        alphas.append(heard[step] * forward(alphas[-1], step))
+        betas.append(backward(betas[-1] * heard[-step], len(heard) - step))
+        for newest in (alphas[-1], betas[-1]) if step % period == 0 else ():
+            newest.div_(newest.sum(-1, True))
+    posteriors = torch.stack(alphas).mul_(torch.stack(betas[::-1]))
+    return posteriors.div_(posteriors.sum(-1, True).clamp_(min=torch.finfo(heard[0].dtype).tiny))

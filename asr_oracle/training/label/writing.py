@@ -64,7 +64,11 @@ def label_pools(
     def jobs(on_error: OnError = lambda _: None) -> Iterator[_Job]:
         for expert, record in zip(experts, oracles, strict=True):
             utterances = pool_utterances(expert.pool, on_error)
-            yield from _jobs(expert, utterances, (record["digest"], layout), shard_seconds)
+            how: tuple[Any, ...] = (record["digest"], layout)
+            own = getattr(expert.oracle, "lexicon", None)
+            if not own or own.words != student.lexicon.words:  # which its paths go through
+                how += (student.lexicon.words,)
+            yield from _jobs(expert, utterances, how, shard_seconds)
 
     skipped: list[object] = []
     planned = [(job.source, job.seconds) for job in jobs(skipped.append)]

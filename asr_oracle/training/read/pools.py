@@ -68,8 +68,8 @@ def glance_at(utterance: Utterance | Clip) -> tuple[float, tuple[object, ...]]:
     The name is not enough: an unpacked corpus has `WORD/SPEAKER/1.wav` of one size and time.
     """
     if isinstance(utterance, Clip):
-        known = (utterance.words, utterance.speaker, utterance.source)
-        return utterance.frames * HOP_MS / 1000, (digest(utterance.samples, known),)
+        known = (utterance.words, utterance.speaker, utterance.source, utterance.labels)
+        return utterance.frames * HOP_MS / 1000, (digest(utterance.samples, *known),)
     try:
         status = utterance.audio.stat()
         size, time = status.st_size, status.st_mtime_ns
