@@ -115,7 +115,9 @@ class Decoder:
         channels, blocks = signals_of(recording, channel)
         segments = layout.segments(blocks, recording.sample_rate)
         jobs = _usable(jobs)
-        with closing(in_processes(_decode_segment, self, segments, jobs, jobs)) as transcripts:
+        # A fork would lack FFmpeg's threads, and could wait for them for ever.
+        transcripts = in_processes(_decode_segment, self, segments, jobs, jobs, "spawn")
+        with closing(transcripts):
             return layout.spliced(transcripts, channels)
 
 

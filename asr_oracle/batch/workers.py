@@ -18,12 +18,18 @@ _worker: tuple[Any, Any]  # a Decoder, and the event that says to stop
 
 
 def in_processes(
-    work: Callable[..., _Done], decoder: Any, tasks: Iterable[Any], jobs: int, most_waiting: int
+    work: Callable[..., _Done],
+    decoder: Any,
+    tasks: Iterable[Any],
+    jobs: int,
+    most_waiting: int,
+    start_method: str | None = None,
 ) -> Generator[_Done, None, None]:
     """`work(decoder, task, on_open)` for each task. `on_open` makes a recording stop with us."""
-    stop = multiprocessing.Event()
+    context = multiprocessing.get_context(start_method)
+    stop = context.Event()
     waiting: deque[Future[_Done]] = deque()
-    with ProcessPoolExecutor(jobs, initializer=_start, initargs=(stop, decoder)) as pool:
+    with ProcessPoolExecutor(jobs, context, _start, (stop, decoder)) as pool:
         try:
             for task in tasks:
                 waiting.append(pool.submit(_do, work, task))

@@ -34,7 +34,7 @@ def talk(example, seed, pauses=(0.3, 1.5, 3, 6)):
 )
 def test_several_jobs_give_what_one_gives(run, tmp_path, example, splices, channels, options):
     sides = [resample(talk(example, seed), 8000, 11025) for seed in range(channels)]
-    soundfile.write(path := tmp_path / "long.wav", np.column_stack(sides), 11025)
+    soundfile.write(path := tmp_path / "long.flac", np.column_stack(sides), 11025)
     call = ["decode", path, "--model", "default", "--format", "json", *options]
     (one,), (several,) = run(*call).objects, run(*call, "--jobs", 2).objects
     assert len(splices) == 1
