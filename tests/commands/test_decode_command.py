@@ -150,7 +150,9 @@ def test_expectations_hold_for_the_file_or_with_find_for_each_number(run, record
     assert run("decode", path, "--find", "--pattern", "9.*").out == "\n"
     assert [run("decode", "--example", "--length", x).out for x in (6, 7)] == ["\n", "0415592\n"]
     Path("accounts.txt").write_text("0415593\n8888888\n")
-    assert run("decode", "--example", "--choices", "accounts.txt").out == "0415593\n"
+    assert run("decode", "--example", "--choices", "accounts.txt").out == "\n"
+    forcing = ("--choices", "accounts.txt", "--sensitivity", 1)
+    assert run("decode", "--example", *forcing).out == "0415593\n"
 
 
 def test_ctm_names_channels_by_number_unless_letters_are_asked_for(run, tmp_path, example):

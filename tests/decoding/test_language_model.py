@@ -139,9 +139,8 @@ def test_the_words_around_a_sound_decide_whether_it_is_a_number(talk, text, expe
 
 
 def test_without_a_language_model_a_sound_alike_is_a_number(talk):
-    scores = talk.scores("_ go _ to _ town _")
-    settings = replace(talk.model.decoder, switch_penalty=6, opening_penalty=0)
-    assert digits(replace(talk.model, language_model=None, decoder=settings), scores) == "2"
+    scores = talk.scores("_ to town _")
+    assert digits(replace(talk.model, language_model=None), scores) == "2"
     assert digits(talk.model, scores) == ""
 
 
