@@ -12,7 +12,7 @@
 
 #define SENSITIVITY_NATS 2      /* a step, that the whole range of sensitivity takes from other speech */
 #define SENSITIVITY_LOG_ODDS 12 /* that it adds to a match */
-#define SENSITIVITY_REFUSAL 4.2f /* that it adds to the logarithm of the refusal cost */
+#define SENSITIVITY_REFUSAL 7.0f /* that it adds to the logarithm of the refusal cost */
 #define CUE_FLOOR (-6.0f)
 #define CUE_CEILING 2.0f
 #define FADE_STEPS 16
@@ -154,7 +154,9 @@ void asr_decoder_step(void *context, const float *row)
         bonuses[ASR_FILLER] = whole_bonus((0.5f - decoder->sensitivity) * SENSITIVITY_NATS);
     if (ASR_HAS_ACCEPTOR && search->options.follows_acceptor) {
         const float times = asr_exp((decoder->sensitivity - 0.5f) * SENSITIVITY_REFUSAL);
-        search->refusal_cost = (int32_t)clamp(times * (float)task->refusal_cost, 0, ASR_MAX_COST);
+        const int32_t cost = (int32_t)clamp(times * (float)task->refusal_cost, 0, ASR_MAX_COST);
+        search->refusal_cost = asr_min(cost, task->refusal_cost);
+        search->early_refusal_cost = cost - search->refusal_cost;   /* or they would fill the beam */
     }
     const float cue = scoring->cues ? clamp(row[scoring->units], CUE_FLOOR, CUE_CEILING) : 0;
     asr_search_step(search, decoder->scores, bonuses, whole_bonus(scoring->cue_weight * cue));

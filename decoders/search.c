@@ -196,7 +196,7 @@ static int is_overdue(const asr_search *search, const asr_active *active)
 
 static void advance_actives(asr_search *search, const int16_t *scores, const int16_t *bonuses)
 {
-    const int widest = search->options.beam + search->options.follows_acceptor * search->refusal_cost;
+    const int widest = search->options.beam + search->refusal_cost + search->early_refusal_cost;
     asr_active *actives = search->actives;
     uint16_t *live = search->live;
     const int count = search->live_count, floor = search->floor, shift = search->best;
@@ -306,9 +306,14 @@ static void read_word(asr_search *search, asr_place node, asr_token token, asr_p
         if (apart != other) place.progress = asr_after_end(rules, place.progress, prefix);
         place.progress = asr_after_word(rules, place.progress, meaning, prefix);
         if (prefix && meaning == 0) *prefix = (*prefix + 11u + by.word) * 16777619u;
-        /* A refused path goes on, as the rival that shows whether anything was forced. */
-        if (!is_same_place(place, first) && (place.progress != ASR_REFUSED || !(prefix || other)))
-            asr_arrive(search, place, token, by);
+        if (place.progress != ASR_REFUSED) {
+            if (!is_same_place(place, first)) asr_arrive(search, place, token, by);
+        } else if (!prefix && !other && token.score - search->early_refusal_cost >= search->floor) {
+            /* It goes on, as the rival that shows whether anything was forced. */
+            asr_token refused = token;
+            refused.score = (int16_t)(token.score - search->early_refusal_cost);
+            asr_arrive(search, place, refused, by);
+        }
         first = place;
         by.how |= ASR_OTHER_READING;
         token.score = (int16_t)(token.score - rules->other_reading_cost);
@@ -369,7 +374,7 @@ static void take_epsilons(asr_search *search, const asr_visit *visit)
             cost += asr_tree_ending_cost(search, place.context);
         if (arc->word == ASR_MATCH_END && search->options.follows_acceptor
             && !asr_is_accepted(search->rules, place.progress))
-            cost += search->refusal_cost;
+            cost += asr_ending_cost(search, place.progress);
         if (token.score - cost < search->floor) continue;
         token.score = (int16_t)(token.score - cost);
         if (ASR_HAS_LANGUAGE_MODEL && arc->units == ASR_ANY_WORD) {

@@ -103,9 +103,9 @@ typedef struct {
 } asr_search_options;
 
 typedef struct {
-    /* What a path pays for digits that the acceptor refuses. It may be set at any time, and the
-     * rest is private. */
-    int32_t refusal_cost;
+    /* What a path pays in the end for digits that the acceptor refuses, and what it pays besides as
+     * soon as that happens. These may be set at any time, and the rest is private. */
+    int32_t refusal_cost, early_refusal_cost;
     const asr_graph *graph;
     const asr_rules *rules;
     asr_search_options options;

@@ -45,7 +45,8 @@ int asr_is_accepted(const asr_rules *rules, asr_progress progress)
 /* Digits with other speech between them must win unaided, or any "to" could fill up a number. */
 int asr_ending_cost(const asr_search *search, asr_progress progress)
 {
-    if (!asr_is_accepted(search->rules, progress)) return search->refusal_cost;
+    if (progress == ASR_REFUSED) return search->refusal_cost;
+    if (!asr_is_accepted(search->rules, progress)) return search->refusal_cost + search->early_refusal_cost;
     return progress & ASR_IS_SPLIT ? asr_max(search->refusal_cost - 1, 0) : 0;
 }
 

@@ -12,6 +12,9 @@ static uint32_t ends_of(const asr_branch *branch) { return branch->packed >> 8 &
 static int states_of(const asr_branch *branch) { return (int)(branch->packed >> 11 & 7) + 1; }
 static uint32_t units_of(const asr_branch *branch) { return branch->packed >> 14; }
 
+/* An expectation widens the beam for the sake of digits, and not for the tree. */
+static int floor_of(const asr_search *search) { return asr_max(search->floor, search->best - search->options.beam); }
+
 static int weighed(const asr_language_model *model, int cost)
 {
     return cost * model->weight / ASR_COSTS_PER_NAT;
@@ -57,7 +60,7 @@ void asr_tree_reach_roots(asr_search *search, asr_place place, asr_token token)
 {
     const asr_language_model *model = &search->graph->language;
     const asr_passage none = {ASR_NO_WORD, 0, ASR_SILENT, 0};
-    for (place.branch = ASR_ROOT; token.score >= search->floor;) {
+    for (place.branch = ASR_ROOT; token.score >= floor_of(search);) {
         const uint32_t *successors = model->first_successors + place.context;
         if (!place.context || successors[0] < successors[1]) asr_arrive(search, place, token, none);
         if (!place.context) break;
@@ -125,14 +128,14 @@ void asr_tree_enter_roots(asr_search *search, const int16_t *scores, const int *
     int count = 0, best = ASR_DEAD;
     for (int at = 0; at < search->visit_count; at++)
         if (search->visits[at].place.branch) best = asr_max(best, search->visits[at].token.score);
-    if (best < search->floor) return;
+    if (best < floor_of(search)) return;
 
     /* Few words can begin with this step's sound, whatever the context. */
     for (uint32_t branch = 1; branch < end; branch++) {
         const int cost = look_ahead(search, scores, gain, branch);
         fitting[count].branch = (uint16_t)branch;
         fitting[count].cost = (int16_t)cost;
-        count += cost <= best - search->floor;
+        count += cost <= best - floor_of(search);
     }
     for (const asr_visit *visit = search->visits; visit < search->visits + search->visit_count; visit++) {
         if (!visit->place.branch) continue;
@@ -140,7 +143,7 @@ void asr_tree_enter_roots(asr_search *search, const int16_t *scores, const int *
         descent from = {visit->place, visit->token, successors[0], successors[1], 0,
                         search->graph->arcs[visit->place.at].flags & ASR_KIND};
         for (int at = 0; at < count && (!from.place.context || from.first < from.end); at++) {
-            const int spare = from.token.score - search->floor - fitting[at].cost;
+            const int spare = from.token.score - floor_of(search) - fitting[at].cost;
             if (spare >= 0) descend(search, &from, fitting[at].branch, fitting[at].branch + 1u == end, spare);
         }
     }
@@ -152,7 +155,7 @@ void asr_tree_go_on(asr_search *search, const asr_active *parent, const int16_t 
     descent from = {parent->place, asr_token_at(parent, parent->states), parent->first_successor,
                     parent->first_successor + parent->successors, parent->paid, parent->flags & ASR_KIND};
     for (uint32_t child = branch->children, end = branch[1].children; child < end; child++) {
-        const int spare = from.token.score - search->floor - look_ahead(search, scores, gains[from.kind], child);
+        const int spare = from.token.score - floor_of(search) - look_ahead(search, scores, gains[from.kind], child);
         if (spare >= 0) descend(search, &from, child, child + 1 == end, spare);
     }
 }
@@ -190,7 +193,7 @@ static void end_word(asr_search *search, const asr_active *active, uint32_t word
     }
     cost = weighed(model, cost) - bonus;
     token.score = (int16_t)asr_max(token.score - (cost - active->paid), ASR_DEAD);
-    if (token.score < search->best - search->beam * WORD_BEAM_PERCENT / 100) return;
+    if (token.score < search->best - (search->best - floor_of(search)) * WORD_BEAM_PERCENT / 100) return;
     for (uint32_t context = entry->context; context && context != place.context; context = shorter(model, context))
         cost += weighed(model, model->backoff_costs[context]);
     by.cost = (int16_t)asr_min(cost + arc->cost, INT16_MAX);

@@ -11,7 +11,8 @@ import numpy as np
 
 from asr_oracle._native import lib
 from asr_oracle.errors import AsrOracleError
-from asr_oracle.language.spoken_numbers import Kind, Meaning
+from asr_oracle.language import english
+from asr_oracle.language.spoken_numbers import NO_NUMBER, Kind, Meaning
 from asr_oracle.model.language_model import LanguageModel
 from asr_oracle.model.lexicon import SILENCE, Lexicon
 from asr_oracle.model.settings import DecoderSettings
@@ -31,6 +32,7 @@ _MOST_CHOICES = 40
 _SENTENCE_PAUSE_STEPS = 16  # of silence, the least between two sentences
 _STRING_PAUSE_STEPS = 40  # after which anything may follow a string of numbers
 _ACCENT_PENALTY = 12.0  # for a word that is said as only an accent has it
+_INTERJECTION = 4.0  # its penalty, beyond that of a word of its string
 _UNKNOWN_WORD_PENALTY = 22.0  # for garbage beside a language model, as it fits any sound
 
 
@@ -72,7 +74,8 @@ class Graph:
     state_bonus: float = 0.0  # that a word's chain earns for each of its states, as it goes
     language_model: LanguageModel | None = None
     after_number: int = 0  # if not 0, a node to which its number words lead as well
-    words: Sequence[str] = ()  # those of the language model's that are spelt so count as these
+    words: Sequence[str] = ()  # their spellings
+    shared_words: int = 0  # so many of the first stand for the language model's of that spelling
 
 
 # The node after each kind of word. These keep the rules: "and" only after "hundred", and a digit
@@ -128,6 +131,7 @@ def word_loop(
     ends = [node[name] for name in _COMPLETE if name in node]
     epsilons = [Epsilon(each, node["before word"]) for each in ends if each != node["before word"]]
 
+    words = list(lexicon.words)
     if has_background:
         other, switch, penalty = (
             node["background"],
@@ -151,18 +155,31 @@ def word_loop(
             ]
             penalty += _UNKNOWN_WORD_PENALTY
         chains += [Chain(other, other, x, FILLER, penalty) for x in _fillers(lexicon, settings)]
+        for word, ways in _interjections(lexicon) if language_model else ():
+            label, cost = len(words) if dictates else FILLER, settings.word_penalty + _INTERJECTION
+            chains += [Chain(after_word, after_word, units, label, cost) for units in ways]
+            words.append(word)
     return Graph(
         len(lexicon.units),
         max(node.values()) + 1,
         chains,
         epsilons,
         frozenset(ends),
-        lexicon.meanings,
+        lexicon.meanings + [NO_NUMBER] * (len(words) - len(lexicon.words)),
         state_bonus=settings.state_bonus,
         language_model=language_model,
         after_number=after_word,
-        words=tuple(lexicon.words),
+        words=tuple(words),
+        shared_words=len(lexicon.words),
     )
+
+
+def _interjections(lexicon: Lexicon) -> Iterator[tuple[str, list[tuple[int, ...]]]]:
+    """Without them, a string's exit penalty would make "oh" of "uh" and of half an "okay"."""
+    for word, ways in english.INTERJECTIONS.items():
+        parts = [[tuple(part.split()) for part in way.split(",")] for way in ways]
+        if word not in lexicon.words and all(x in lexicon.phones for x in parts[0][0]):
+            yield word, [sum((_units(lexicon, part) for part in way), ()) for way in parts]
 
 
 def _word_chains(

@@ -125,7 +125,7 @@ def _word_flags(word: str, meaning: Meaning) -> int:
 
 
 def _own_words(graph: Graph) -> np.ndarray:
-    places = {word: at for at, word in enumerate(graph.words)}
+    places = {word: at for at, word in enumerate(graph.words[: graph.shared_words])}
     known = graph.language_model.words if graph.language_model and places else ()
     found = {}
     for at, word in enumerate(known):

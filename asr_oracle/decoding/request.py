@@ -43,8 +43,8 @@ class Request:
         # What a stream keeps when it is told to expect something else.
         self.lasting = {"pause": pause, "min_confidence": min_confidence}
         if grammar is None:
-            self.words = tuple(model.lexicon.words)
             graph = word_loop(model.lexicon, self.settings, model.language_model, dictates)
+            self.words = tuple(graph.words if dictates else model.lexicon.words)
         else:
             self.words = grammar.words
             graph = grammar_graph(grammar, model.lexicon, self.settings, spots=find)
@@ -52,7 +52,7 @@ class Request:
                 self.settings = self.settings.for_long_sentences()
         if graph.language_model and any(each.reports for each in graph.epsilons):
             self.words += tuple(graph.language_model.words)
-        self.meanings = graph.meanings
+        self.meanings = graph.meanings[: len(self.words)]
         self.has_numbers = any(each.kind is not Kind.OTHER for each in self.meanings)
         decides_early = find or (grammar is None and expected is None)
         self.task = make_task(

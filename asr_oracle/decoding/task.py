@@ -33,7 +33,7 @@ TRAILING = 0.3  # speech so soon after a result belongs to the same turn
 MOST_WORDS = 2048  # that wait for their number or match to be judged
 OTHER_READING_COST = 4.0
 _EXTENSION_LEAD = 10.0  # beyond a hesitation's penalty, that a match needs over a longer one
-_REFUSAL_COST = 6.0  # beyond a word's penalty: the most that an expectation may force
+_REFUSAL_COST = 3.5  # and half a word's penalty: the most that an expectation may force
 SPEECH_LIMIT = 2.0  # the most that one step adds to the evidence of speech
 _FEW_ACTIVE, _MANY_ACTIVE = 168, 2048  # arcs
 _ACTIVE_FOR_EACH_ALTERNATIVE = 160
@@ -153,7 +153,7 @@ def make_task(
         "rules": rules,
         "scoring": _scoring(settings, rows, has_matches, decides_early),
         "search": search,
-        "refusal_cost": whole_cost(_REFUSAL_COST + max(settings.word_penalty, 0)),
+        "refusal_cost": whole_cost(_REFUSAL_COST + max(settings.word_penalty, 0) / 2),
         "decides_early": decides_early,
         "takes_turns": takes_turns,
         "most_words": MOST_WORDS,

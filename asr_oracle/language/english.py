@@ -41,4 +41,5 @@ OPPOSITES = {
     for pair in _DATA["opposites"].split()
     for one, other in permutations(pair.split("/"))
 }
+INTERJECTIONS: dict[str, list[str]] = _DATA["interjections"]
 CONTEXT: dict[str, list[str]] = {kind: each.split(", ") for kind, each in _DATA["context"].items()}

@@ -17,6 +17,7 @@ from asr_oracle.decoding.plain_search import PlainSearch
 from asr_oracle.decoding.request import Request
 from asr_oracle.decoding.task import Rows, make_task
 from asr_oracle.decoding.written import Span, written_forms
+from asr_oracle.language import english
 from asr_oracle.model.file import read_model, write_model
 from asr_oracle.model.language_model import LanguageModel
 from asr_oracle.model.lexicon import Lexicon
@@ -148,6 +149,15 @@ def test_within_a_string_a_digit_that_sounds_more_like_another_word_is_kept(talk
     scores = talk.scores("_ nine one town|seven six five _")
     assert digits(talk.model, scores) == "91765"
     assert digits(talk.model, talk.scores("_ go to town|seven _")) == ""
+
+
+@pytest.mark.parametrize("dictation", [False, True])
+def test_an_interjection_within_a_string_is_no_digit(talk, monkeypatch, dictation):
+    audio = talk.audio("_ nine one go six five _")
+    monkeypatch.setattr(english, "INTERJECTIONS", {"um": ["x g"]})
+    heard = Recognizer(replace(talk.model)).transcribe(audio, 8000, dictation=dictation)
+    assert [each.digits for each in heard.numbers] == ["91", "65"]
+    assert heard.written == "91 um 65" * dictation
 
 
 def test_a_word_that_ends_no_sentence_is_the_number_before_a_pause(talk):

@@ -39,7 +39,7 @@ _TIED_START: dict[str, Any] = {
 # Beside a language model, whose own two settings are fitted to the WER of dictation.
 _LANGUAGE_START: dict[str, Any] = {
     **{"garbage_penalty": 3.0, "word_penalty": 5.0, "number_word_penalty": 7.0, "beam": 14.0},
-    **{"switch_penalty": 22.0, "opening_penalty": 6.0, "filler_penalty": 1.0, "cue_weight": 0.15},
+    **{"switch_penalty": 17.0, "opening_penalty": 6.0, "filler_penalty": 1.0, "cue_weight": 0.15},
     "silence_bonus": 1.5,
 }
 _DICTATION_GRID: Grid = {"language_weight": (2, 2.5, 3, 3.5, 4), "filler_penalty": (-2, 0, 1, 3, 5)}
