@@ -1,4 +1,4 @@
-"""The confidence of decoding without a grammar, fitted to which results are wholly right."""
+"""The confidence of decoding without a grammar, fitted to which numbers are right."""
 
 from collections.abc import Iterator, Sequence
 
@@ -25,21 +25,20 @@ def calibrate_confidence(dev: Dev, settings: DecoderSettings) -> DecoderSettings
     """The defaults are its prior, so few examples change little."""
     from scipy.optimize import minimize
 
-    rows, clips, is_right = [], [], []
+    rows, phrases, is_right = [], [], list[bool]()
     lenient = changed(settings, {"least_word_confidence": 0.0})  # to see the doubtful words too
-    for clip, (said, heard, events) in enumerate(dev.decoded(lenient)):
-        own = list(_evidence(events)) if said or heard else []
-        rows += own
-        clips += [clip] * len(own)
-        is_right.append(said == heard)
+    for events, was_said in dev.phrases(lenient):
+        rows += (own := list(_evidence(events)))
+        phrases += [len(is_right)] * len(own)
+        is_right.append(was_said)
     if not rows:
         return settings
-    evidence, counted = np.array(rows), np.unique(clips)
+    evidence, counted = np.array(rows), np.unique(phrases)
     spread, lowest, highest = np.array(list(_COEFFICIENTS.values())).T
     default = np.array([getattr(DecoderSettings, name) for name in _COEFFICIENTS])
 
     def log_beliefs(coefficients: np.ndarray) -> np.ndarray:
-        return np.bincount(clips, -np.logaddexp(0, -evidence @ coefficients))[counted]
+        return np.bincount(phrases, -np.logaddexp(0, -evidence @ coefficients))[counted]
 
     def negative_log_likelihood(coefficients: np.ndarray) -> float:
         right = log_beliefs(coefficients)

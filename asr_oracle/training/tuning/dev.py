@@ -5,6 +5,7 @@ Results are compared by meaning: "forty two" equals "four two", and "oh" equals 
 
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -63,6 +64,20 @@ class Dev:
             for event in events[:-1]:
                 heard += [*event.digits, *(others[event.word] if event.kind == WORD else ())]
             yield Decoded(said, heard, events)
+
+    def phrases(self, settings: DecoderSettings) -> Iterator[tuple[list[Heard], bool]]:
+        """The events of each number and whether it was said; or a clip's last, if it gave none."""
+        for example, (said, heard, events) in zip(
+            self.examples, self.decoded(settings), strict=True
+        ):
+            runs = groupby(example.words, self._meanings.__contains__)
+            numbers = ["".join(_by_meaning([*run], self._meanings)) for _, run in runs]
+            ends = [at + 1 for at, each in enumerate(events) if each.kind == PHRASE]
+            for first, end in pairwise([0, *ends]):
+                digits = "".join(each.digits for each in events[first:end])
+                yield events[first:end], said == heard or bool(digits and digits in numbers)
+            if said and not heard:
+                yield events[-1:], False
 
     def _tally(self, settings: DecoderSettings) -> Tally:
         errors = alarms = 0.0

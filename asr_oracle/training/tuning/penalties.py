@@ -39,7 +39,7 @@ _TIED_START: dict[str, Any] = {
 # Beside a language model, whose own two settings are fitted to the WER of dictation.
 _LANGUAGE_START: dict[str, Any] = {
     **{"garbage_penalty": 3.0, "word_penalty": 5.0, "number_word_penalty": 7.0, "beam": 14.0},
-    **{"switch_penalty": 17.0, "opening_penalty": 6.0, "filler_penalty": 1.0, "cue_weight": 0.15},
+    **{"switch_penalty": 17.0, "opening_penalty": 0.0, "filler_penalty": 2.0, "cue_weight": 0.15},
     "silence_bonus": 1.5,
 }
 _DICTATION_GRID: Grid = {"language_weight": (2, 2.5, 3, 3.5, 4), "filler_penalty": (-2, 0, 1, 3, 5)}
@@ -49,7 +49,7 @@ _LANGUAGE_GRID: Grid = {
     "opening_penalty": (0, 3, 6, 10, 15),
     "cue_weight": (0, 0.15, 0.3, 0.5),
 }
-_LEAST_CONFIDENCES = (0, 0.15, 0.3, 0.45, 0.6, 0.7, 0.8)
+_LEAST_CONFIDENCES = (0.0, 0.3, 0.45, 0.6, 0.7, 0.8)
 _PRICE_OF_EXCESS = 2.0  # more errors, for each false alarm beyond the rate
 _LEADS = (12.0, 16.0, 20.0, 26.0, 30.0, 36.0, 45.0, 60.0, 80.0, 110.0, 150.0, 200.0)
 _BEAMS = (10.0, 16.0, 20.0, 26.0)
@@ -106,7 +106,8 @@ def tune_penalties(dev: Dev, false_alarms: float | None) -> DecoderSettings:
     for _ in range(1 if model.language_model else _ROUNDS):
         settings = calibrate_confidence(dev, improved(settings, grid))
         if has_background:
-            settings = improved(settings, {"least_word_confidence": _LEAST_CONFIDENCES})
+            wary = (replace(settings, least_word_confidence=x) for x in _LEAST_CONFIDENCES)
+            settings = min(wary, key=loss)
     if lexicon.tying and not model.language_model:
         settings = _most_pruned(loss, settings)
     return most_patient(dev, settings if has_background else _wary(dev, settings))
