@@ -103,14 +103,15 @@ typedef struct {
     asr_search search;
     int16_t *scores;
     asr_event *held;
-    asr_event tentative;        /* a word that is a number only if another follows */
+    asr_event tentative;        /* "oh", or a doubtful word: a number only if another follows */
     int32_t held_count, guess_count;
     uint32_t start, end;        /* of the number that is open, and of the last word */
     uint32_t sentence_start;
     float phrase_confidence, sentence_confidence, confidence, kept_confidence;
     int32_t match_margin;
     uint32_t skipped_speech;    /* the steps of the words that were passed over since the last */
-    uint8_t reader_state, is_open, is_number, is_in_sentence, is_too_long, kept_some, left_some_out;
+    uint8_t reader_state, is_open, is_number, is_in_sentence, has_tentative;
+    uint8_t is_too_long, kept_some, left_some_out;
     uint8_t turn, speech_steps;
     int32_t speech_level;
     uint32_t last_speech, turn_start, partial_hash;

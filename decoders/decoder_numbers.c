@@ -149,13 +149,29 @@ static void add_word(asr_decoder *decoder, asr_event *word, int gap_margin, int 
     hold(decoder, word);
 }
 
-static int has_tentative(const asr_decoder *decoder) { return decoder->tentative.is_number; }
+/* Beside a language model, the words of a string are never so: they have beaten it already. */
+static int is_doubtful(const asr_decoder *decoder, const asr_event *word)
+{
+    const asr_task *task = decoder->task;
+    return word->confidence < task->least_word_confidence && !task->dictates && !task->search.follows_acceptor
+           && asr_can_end(&task->rules, decoder->reader_state)
+           && (word->is_from_language_model || !task->graph.language.branches);
+}
+
+/* Whether this word makes a number of the tentative one before it. */
+static int completes(const asr_decoder *decoder, asr_word next)
+{
+    const int flags = decoder->task->graph.words[decoder->tentative.word].flags;
+    if (flags & ASR_NEEDS_SCALE)
+        return decoder->is_open && decoder->is_number && next.meaning && !(next.flags & (ASR_IS_SCALE | ASR_NEEDS_NEXT));
+    return flags & ASR_NEEDS_NEXT ? next.flags & ASR_IS_DIGIT : next.meaning != 0;
+}
 
 static void resolve_tentative(asr_decoder *decoder, int is_number)
 {
     asr_event word = decoder->tentative;
-    decoder->tentative.is_number = 0;
-    word.is_number = (uint8_t)is_number;
+    decoder->has_tentative = 0;
+    word.is_number &= (uint8_t)(is_number != 0);
     if (is_number || decoder->task->dictates) add_word(decoder, &word, ASR_SURE, 0);
     else decoder->skipped_speech += word.speech + decoder->task->rules.speech_steps;
 }
@@ -165,7 +181,7 @@ void asr_numbers_take(void *context, const asr_link *link, int margin, int gap_m
     asr_decoder *decoder = context;
     const asr_task *task = decoder->task;
     const asr_word known = asr_word_of(&task->graph, link->word);
-    const uint32_t last_end = has_tentative(decoder) ? decoder->tentative.end : decoder->end;
+    const uint32_t last_end = decoder->has_tentative ? decoder->tentative.end : decoder->end;
     asr_event word;
     asr_word_event(&word, link, margin, gap_margin);
     word.start = asr_later(word.start, last_end);
@@ -175,19 +191,11 @@ void asr_numbers_take(void *context, const asr_link *link, int margin, int gap_m
     word.confidence = asr_belief(task, bias - task->fit_weight * word.fit, word.margin);
     const int is_joined = !asr_gap_parts_words(&task->rules, word.start - last_end, word.speech);
 
-    if (has_tentative(decoder)) {
-        const int is_and = task->graph.words[decoder->tentative.word].flags & ASR_NEEDS_SCALE;
-        const int fits = is_and ? decoder->is_open && decoder->is_number && word.is_number
-                                      && !(known.flags & (ASR_IS_SCALE | ASR_NEEDS_NEXT))
-                                : known.flags & ASR_IS_DIGIT;
-        resolve_tentative(decoder, fits && is_joined);
-    }
+    if (decoder->has_tentative) resolve_tentative(decoder, is_joined && completes(decoder, known));
     const int goes_on = decoder->is_open && decoder->is_number && is_joined && !decoder->skipped_speech;
-    if (link->how & ASR_TENTATIVE && !(goes_on && known.flags & ASR_IS_DIGIT)) {
+    if (link->how & ASR_TENTATIVE ? !(goes_on && known.flags & ASR_IS_DIGIT) : !goes_on && is_doubtful(decoder, &word)) {
         decoder->tentative = word;
-    } else if (word.confidence < task->least_word_confidence && !task->dictates && task->decides_early
-               && asr_can_end(&task->rules, decoder->reader_state) && !(known.flags & ASR_NEEDS_SCALE)) {
-        decoder->skipped_speech += word.speech + (uint32_t)link->steps;
+        decoder->has_tentative = 1;
     } else {
         add_word(decoder, &word, gap_margin, link->how & ASR_OTHER_READING);
     }
@@ -275,7 +283,7 @@ void asr_numbers_decide(asr_decoder *decoder)
     uint32_t quiet = search->steps - search->last_end, speech = speech_after(search->links, best);
     if (quiet < rules->join_steps / 2 || kind >= ASR_SPOKEN) return;
     quiet -= rules->join_steps / 2;
-    if (has_tentative(decoder)) {
+    if (decoder->has_tentative) {
         if (!asr_gap_parts_words(rules, quiet, speech)) return;
         resolve_tentative(decoder, 0);
     }
@@ -294,7 +302,7 @@ void asr_numbers_decide(asr_decoder *decoder)
 void asr_numbers_finish(asr_decoder *decoder, const asr_ending *ending, asr_event *done)
 {
     const asr_task *task = decoder->task;
-    if (has_tentative(decoder)) resolve_tentative(decoder, 0);
+    if (decoder->has_tentative) resolve_tentative(decoder, 0);
     if (decoder->is_open) end_number(decoder, ending->gap_margin);
     else done->gap_margin = asr_in_nats(ending->gap_margin);
     if (decoder->is_in_sentence) end_sentence(decoder);

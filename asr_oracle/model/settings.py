@@ -36,7 +36,7 @@ class DecoderSettings:
     fit_weight: float = 0.5
     gap_bias: float = 1.0
     language_bias: float = -1.0
-    least_word_confidence: float = 0.0  # below it, a number word counts as other speech
+    least_word_confidence: float = 0.0  # below it, a lone word counts as other speech
 
     # With a grammar.
     match_penalty: float = 6.0  # for each match

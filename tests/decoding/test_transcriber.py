@@ -223,12 +223,13 @@ def test_numerals_as_a_vocabulary_are_digits(tones_of):
     assert hear(tones_of("0 1 ٢"), "1 ٢ 0").digits == "120"
 
 
-def test_a_doubtful_word_counts_as_other_speech(tones):
+def test_a_doubtful_word_counts_as_other_speech_unless_it_is_part_of_a_number(tones):
     wary = copy(tones)
     settings = replace(tones.model.decoder, least_word_confidence=0.8)
     wary.model = replace(tones.model, decoder=settings)
     said = f"two|one {LONG_PAUSE} nine _"
     assert (numbers(hear(tones, said)), numbers(hear(wary, said))) == (["2", "9"], ["9"])
+    assert numbers(hear(wary, "two|one nine two|one _")) == ["292"]
 
 
 CARD = "four five three nine, one four eight eight, zero three four three, six four six seven"

@@ -49,7 +49,7 @@ _LANGUAGE_GRID: Grid = {
     "opening_penalty": (0, 3, 6, 10, 15),
     "cue_weight": (0, 0.15, 0.3, 0.5),
 }
-_LEAST_CONFIDENCES = (0.0, 0.3, 0.45, 0.6, 0.7, 0.8)
+_LEAST_CONFIDENCES = (0.0, 0.3, 0.45, 0.6, 0.7, 0.8, 0.87)
 _PRICE_OF_EXCESS = 2.0  # more errors, for each false alarm beyond the rate
 _LEADS = (12.0, 16.0, 20.0, 26.0, 30.0, 36.0, 45.0, 60.0, 80.0, 110.0, 150.0, 200.0)
 _BEAMS = (10.0, 16.0, 20.0, 26.0)
