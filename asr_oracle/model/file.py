@@ -31,7 +31,7 @@ from asr_oracle.model.tying import Tying
 
 FORMAT_VERSION = 3
 BUNDLED_FOLDER = Path(__file__).parents[1] / "models"
-DEFAULT_MODEL = "english"  # what commands use unless told otherwise
+DEFAULT_MODEL = "english-large"  # what commands use unless told otherwise
 MAX_OFFSET = 200
 MAX_STEP = 4
 _WORTH_MAPPING = 2**21  # bytes

@@ -18,7 +18,7 @@ _SENTENCE_ENDS = 0.075  # for each word
 _MOST_BYTES = 2**23
 _MOST_WORDS, _MOST_PHONES = 10_000, 160  # the latter in all the pronunciations of a word
 _SMALL_GROUP = 40  # words; each gets a bigram where its group had a cost of its own
-_LEAST_WORD_CONFIDENCE = 0.3  # which takes the place of a classifier of words
+
 
 
 def upgraded_settings(stored: Mapping[str, Any], has_words: bool = False) -> DecoderSettings:
@@ -26,8 +26,6 @@ def upgraded_settings(stored: Mapping[str, Any], has_words: bool = False) -> Dec
     old = {"garbage_penalty": stored.get("other_speech_discount", 0.0), **stored}
     if "paused_switch_penalty" not in stored:  # which both formats always wrote
         return DecoderSettings(**stored)
-    if any(stored.get("word_weights", ())):
-        old["least_word_confidence"] = _LEAST_WORD_CONFIDENCE
     if has_words:
         old |= {
             "language_weight": stored.get("talk_language_weight", 3.0),

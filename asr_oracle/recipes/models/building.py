@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from asr_oracle.acoustic.quantization import quantize
 from asr_oracle.errors import UsageError
 from asr_oracle.files.arrays import digest
 from asr_oracle.files.atomic import write_atomically
@@ -28,6 +29,7 @@ from asr_oracle.recipes.models.vocabulary import (
     with_number_words,
 )
 from asr_oracle.training.config import Config, Mix, Tuning
+from asr_oracle.training.fit.growing import averaged
 from asr_oracle.training.language import build_language_model
 from asr_oracle.training.pipeline import Builder
 
@@ -54,10 +56,12 @@ def build(run: Run) -> None:
 
     def tune(model: Model) -> Model:
         grammar, rate = settings["tuning"]["orders_grammar"], settings["tuning"]["false_numbers"]
+        if starts and (share := settings["student"]["learnt_share"]) < 1:
+            model = quantize(averaged(starts[1], model, share))
         model = replace(
             model,
             lexicon=with_accents(model.lexicon) if settings["accents"] else model.lexicon,
-            decoder=DecoderSettings(prior_scale=_TUNED_PRIOR_SCALE),
+            decoder=starts[1].decoder if starts else DecoderSettings(prior_scale=_TUNED_PRIOR_SCALE),
             card=make_card(run.recipe, settings, corpus.train, student.init),
             language_model=None,
         )

@@ -49,10 +49,11 @@ _LANGUAGE_GRID: Grid = {
     "opening_penalty": (0, 3, 6, 10, 15),
     "cue_weight": (0, 0.15, 0.3, 0.5),
 }
-_LEAST_CONFIDENCES = (0.0, 0.3, 0.45, 0.6, 0.7, 0.8, 0.87)
+_LEAST_CONFIDENCES = (0.0, 0.3, 0.45, 0.6, 0.7)
 _PRICE_OF_EXCESS = 2.0  # more errors, for each false alarm beyond the rate
 _LEADS = (12.0, 16.0, 20.0, 26.0, 30.0, 36.0, 45.0, 60.0, 80.0, 110.0, 150.0, 200.0)
 _BEAMS = (10.0, 16.0, 20.0, 26.0)
+_NEAR_TIE = 1.005
 _PRUNING_TOLERANCE = 1.03
 _SAFE_WORD_PENALTY = 48.0  # at steps of 10 ms
 _ROUNDS = 2
@@ -106,8 +107,9 @@ def tune_penalties(dev: Dev, false_alarms: float | None) -> DecoderSettings:
     for _ in range(1 if model.language_model else _ROUNDS):
         settings = calibrate_confidence(dev, improved(settings, grid))
         if has_background:
-            wary = (replace(settings, least_word_confidence=x) for x in _LEAST_CONFIDENCES)
-            settings = min(wary, key=loss)
+            # A false number is worse than a missed one, so a near tie goes to the warier.
+            wary = [replace(settings, least_word_confidence=x) for x in _LEAST_CONFIDENCES]
+            settings = [x for x in wary if loss(x) <= _NEAR_TIE * min(map(loss, wary))][-1]
     if lexicon.tying and not model.language_model:
         settings = _most_pruned(loss, settings)
     return most_patient(dev, settings if has_background else _wary(dev, settings))
