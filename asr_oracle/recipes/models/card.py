@@ -34,9 +34,10 @@ def make_card(
     credits += [_LANGUAGE_MODEL] * bool(
         config["common_words"]["words"] and not config["common_words"]["arpa"]
     )
+    hears = "dictation, numbers" if config["common_words"]["words"] else "numbers"
     earlier_oracle = start.card.get("oracle", "none") if start else "none"
     return {
-        "description": f"English numbers and any grammar, by the recipe {recipe}",
+        "description": f"English {hears} and any grammar, by the recipe {recipe}",
         "data": f"open speech, not TIDIGITS; synthetic voices: {voices or 'none'}",
         "credits": list(dict.fromkeys(credits)),
         "oracle": config["oracle"]["encoder"] if has_oracle(config) else earlier_oracle,
