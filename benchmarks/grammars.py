@@ -35,7 +35,12 @@ from asr_oracle.decoding.transcriber import Transcriber, transcript_of
 from asr_oracle.display.progress import progress
 from asr_oracle.features import SAMPLE_RATE
 from asr_oracle.grammar import GrammarSource, compile_grammar, read_source
-from asr_oracle.training.tuning.near_misses import FEWEST_WORDS, MOST_WORDS, NearMisses
+from asr_oracle.training.tuning.near_misses import (
+    FEWEST_WORDS,
+    MOST_WORDS,
+    NearMisses,
+    without_value,
+)
 
 RATE = 16000
 NOISE_LEVELS = range(24, 5, -3)  # dB
@@ -44,7 +49,6 @@ TEN_WORDS = ("yes", "no", "up", "down", "left", "right", "on", "off", "stop", "g
 LONG_LIST, LONGEST_LISTED = 10_000, 10
 PARTS = ("orders", "near", "slots", "other", "wake", "words", "list")
 MISSES_EACH = 3  # of each kind, for each sentence
-DRINKS = re.compile(r"(<drink> =)([^;]*)")
 Meaning = tuple[str, dict[str, str]]  # an intent and its slots
 Listener = Callable[[np.ndarray], list[Meaning]]
 
@@ -158,16 +162,6 @@ def with_noise(speech: np.ndarray, noise: np.ndarray, level: float) -> np.ndarra
     return mixed / (2 * np.abs(mixed).max())
 
 
-def without_drink(coffee: GrammarSource, drink: str) -> GrammarSource:
-    """Without any kind of it: no "house coffee" stands in for an "iced coffee"."""
-
-    def others(rule: re.Match[str]) -> str:
-        kinds = re.split(r"\|(?![^\[]*\])", rule[2])
-        return rule[1] + "|".join(each for each in kinds if drink.split()[-1] not in each)
-
-    return GrammarSource(DRINKS.sub(others, coffee.text))
-
-
 @dataclass
 class Bench:
     sets: Path
@@ -243,7 +237,7 @@ class Bench:
                     own += [(clip, GrammarSource(phrases=(" ".join(x),))) for x in phrases if x]
         for clip in self.clips("orders"):
             assert clip.label
-            cases[-1].append((clip, without_drink(self.coffee, clip.label[1]["coffeeDrink"])))
+            cases[-1].append((clip, without_value(self.coffee, clip.label[1]["coffeeDrink"])))
         rows = [
             [
                 each.name,

@@ -18,6 +18,7 @@ HEADERS = [
     "search.h",
     "alignment.h",
     "interpreter.h",
+    "verifier.h",
     "decoder.h",
     "collector.h",
 ]

@@ -34,13 +34,6 @@ float asr_gap_belief(const asr_task *task, const asr_event *event)
     return asr_belief(task, task->gap_bias, event->gap_margin);
 }
 
-float asr_log_odds(const asr_task *task, const float *evidence)
-{
-    float sum = 0;
-    for (int at = 0; at < ASR_EVIDENCE; at++) sum += task->evidence_weights[at] * evidence[at];
-    return sum;
-}
-
 int asr_is_likely_enough(const asr_decoder *decoder, float log_odds)
 {
     return log_odds + (decoder->sensitivity - 0.5f) * SENSITIVITY_LOG_ODDS >= decoder->task->least_log_odds;
@@ -160,6 +153,7 @@ void asr_decoder_step(void *context, const float *row)
     }
     const float cue = scoring->cues ? clamp(row[scoring->units], CUE_FLOOR, CUE_CEILING) : 0;
     asr_search_step(search, decoder->scores, bonuses, whole_bonus(scoring->cue_weight * cue));
+    if (task->rules.has_matches) asr_matches_step(decoder);
     asr_search_make_room(search, taker_of(task), decoder);
     /* A doubt about some sound long ago says nothing about the next phrase. */
     if (search->steps % FADE_STEPS == 0 && !decoder->is_open
@@ -196,13 +190,16 @@ static size_t lay_out(asr_decoder *decoder, const asr_task *task, uint32_t first
     used += asr_search_start(&decoder->search, &task->graph, &task->rules, &task->search, first_step,
                              memory ? memory + used : NULL);
     decoder->held = asr_carve(memory, &used, (size_t)task->most_words * sizeof(asr_event));
+    if (ASR_HAS_LANGUAGE_MODEL && task->pronunciations.ways)
+        used += asr_verifier_start(&decoder->verifier, &task->graph.language, &task->pronunciations,
+                                   (uint32_t)task->scoring.units, first_step, memory ? memory + used : NULL);
     return used;
 }
 
 void asr_restart_search(asr_decoder *decoder)
 {
     lay_out(decoder, decoder->task, decoder->search.steps, (char *)decoder->scores);
-    decoder->held_count = decoder->is_open = decoder->is_too_long = 0;
+    asr_matches_forget(decoder);
 }
 
 size_t asr_decoder_bytes(const asr_task *task)

@@ -4,9 +4,10 @@
 #define ASR_DECODER_H
 
 #include "search.h"
+#include "verifier.h"
 
 #define ASR_WAYS 4              /* readings of one number that are followed at a time */
-#define ASR_EVIDENCE 9          /* the things that tell whether a match was really said */
+#define ASR_EVIDENCE 9          /* the things that tell whether a match, or a word of it, was said */
 
 #define ASR_DECODER_BAD_TASK -1
 #define ASR_DECODER_SMALL_BUFFER -2
@@ -45,7 +46,13 @@ typedef struct {
     /* Confidence, which decoder_numbers.c and decoder_matches.c spell out. */
     float word_bias, margin_weight, fit_weight, gap_bias;
     float language_bias, least_word_confidence;
-    float evidence_weights[ASR_EVIDENCE], least_log_odds;
+    float whole_weights[ASR_EVIDENCE], word_weights[ASR_EVIDENCE], least_log_odds;
+
+    /* With a grammar. */
+    asr_pronunciations pronunciations;
+    float aside_fit;            /* nats a step, beyond which an aside is just other speech */
+    uint32_t negation_steps;    /* after a negation, within which no match may begin */
+    uint32_t wake_steps;        /* if not 0, a match must begin so soon after a wake phrase */
 
     /* A number or match that is not complete outlasts longer gaps than others: decoder_groups.c. */
     uint32_t unfinished_pause_steps, unfinished_speech_steps;
@@ -84,6 +91,7 @@ typedef struct {
     float fit;                  /* nats below the best units: a step for a word, in all for DONE */
     char digits[12];            /* those of all events, joined, are the digits; none for a match */
     uint8_t is_number, is_from_language_model;  /* of a word */
+    uint8_t rival_lead, burst;  /* of a match's word: its asr_verdict */
     uint8_t joint, came_from[ASR_WAYS]; /* private */
 } asr_event;
 
@@ -101,6 +109,7 @@ typedef struct {
     asr_event_sink sink;
     void *context;
     asr_search search;
+    asr_verifier verifier;
     int16_t *scores;
     asr_event *held;
     asr_event tentative;        /* "oh", or a doubtful word: a number only if another follows */
@@ -112,6 +121,8 @@ typedef struct {
     uint32_t skipped_speech;    /* the steps of the words that were passed over since the last */
     uint8_t reader_state, is_open, is_number, is_in_sentence, has_tentative;
     uint8_t is_too_long, kept_some, left_some_out;
+    uint8_t is_refuted, is_negated, has_woken, quiet;   /* the steps of silence since the negation */
+    uint32_t negated_at, woke_at;
     uint8_t turn, speech_steps;
     int32_t speech_level;
     uint32_t last_speech, turn_start, partial_hash;
@@ -133,7 +144,8 @@ void asr_decoder_step(void *decoder, const float *row);
  * the struct and its held events as they were. Returns whether there was such an ending. */
 int asr_decoder_finish(asr_decoder *decoder, int rank);
 
-/* What evidence_weights multiply, for a match with so much other speech after it. */
+/* What the weights multiply, for a match with so much other speech after it: a row of ASR_EVIDENCE
+ * for the whole, and then one for each word. */
 void asr_match_evidence(const asr_graph *graph, const asr_event *words, int count, int speech_after,
                         float *evidence);
 

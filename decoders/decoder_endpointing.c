@@ -28,6 +28,13 @@ void asr_turns_result(asr_decoder *decoder)
     decoder->waiting_since = decoder->search.steps + decoder->task->lag_steps;
 }
 
+/* With a wake phrase, that alone starts a turn, which lasts until a match or the timeout. */
+void asr_turns_wake(asr_decoder *decoder)
+{
+    if (decoder->turn != SPEAKING) announce(decoder, ASR_EVENT_SPEECH_START, SPEAKING);
+    decoder->turn_start = decoder->search.steps;
+}
+
 void asr_turns_finish(asr_decoder *decoder)
 {
     if (decoder->turn == SPEAKING) announce(decoder, ASR_EVENT_NO_MATCH, WAITING);
@@ -37,8 +44,8 @@ void asr_turns_finish(asr_decoder *decoder)
 static void take_guess(void *context, const asr_link *word, int margin, int gap_margin)
 {
     asr_decoder *decoder = context;
-    if (word->word == ASR_GIVEN_UP) decoder->guess_count = decoder->held_count;
-    else if (word->word != ASR_MATCH_END && (decoder->task->dictates || !(word->how & ASR_TENTATIVE))
+    if (word->word == ASR_GIVEN_UP || word->word == ASR_WAKE_END) decoder->guess_count = decoder->held_count;
+    else if (word->word < ASR_MAX_WORDS && (decoder->task->dictates || !(word->how & ASR_TENTATIVE))
              && decoder->guess_count < decoder->task->most_words)
         asr_word_event(&decoder->held[decoder->guess_count++], word, margin, gap_margin);
 }
@@ -72,7 +79,7 @@ static uint32_t undecided_since(const asr_decoder *decoder)
     uint16_t word = asr_last_word(links, asr_search_best(&decoder->search, NULL).link);
     for (; word != ASR_NONE; word = links[word].previous) {
         if (links[word].word == ASR_GIVEN_UP) return since;
-        since = links[word].end - links[word].steps;
+        if (!asr_is_aside(links[word].word)) since = links[word].end - links[word].steps;
     }
     if (decoder->held_count) return decoder->held->start;
     return decoder->is_open || decoder->is_in_sentence ? decoder->end - 1 : since;
@@ -92,12 +99,13 @@ void asr_turns_step(asr_decoder *decoder)
 {
     const asr_task *task = decoder->task;
     const uint32_t steps = decoder->search.steps;
-    if (decoder->turn == WAITING && decoder->last_speech == steps)
+    if (decoder->turn == WAITING && decoder->last_speech == steps && !task->wake_steps)
         announce(decoder, ASR_EVENT_SPEECH_START, SPEAKING);
     if (decoder->turn == SPEAKING) {
         const int is_too_long = steps - decoder->turn_start >= task->longest_turn_steps;
         if (steps % PARTIAL_STEPS == 0) tell_partial(decoder);
-        if (!is_too_long && steps - decoder->last_speech < task->rules.pause_steps) return;
+        if (task->wake_steps && asr_is_awake(decoder, steps)) return;
+        if (!is_too_long && !task->wake_steps && steps - decoder->last_speech < task->rules.pause_steps) return;
         const uint32_t waited = steps - undecided_since(decoder);
         const int gives_up = waited >= task->longest_turn_steps && (task->rules.has_matches || task->rules.acceptor);
         if (gives_up) asr_restart_search(decoder);

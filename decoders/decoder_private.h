@@ -13,7 +13,6 @@ float asr_exp(float value);
 float asr_logistic(float log_odds);
 float asr_belief(const asr_task *task, float bias, float margin);
 float asr_gap_belief(const asr_task *task, const asr_event *event);
-float asr_log_odds(const asr_task *task, const float *evidence);
 int asr_is_likely_enough(const asr_decoder *decoder, float log_odds);
 void asr_start_event(asr_event *event, int kind);
 void asr_word_event(asr_event *event, const asr_link *word, int margin, int gap_margin);
@@ -31,6 +30,11 @@ void asr_matches_take(void *decoder, const asr_link *word, int margin, int gap_m
 void asr_matches_decide(asr_decoder *decoder);
 void asr_matches_finish(asr_decoder *decoder, const asr_ending *ending, asr_event *done);
 
+/* decoder_matches.c */
+void asr_matches_step(asr_decoder *decoder);    /* after each step of the search */
+void asr_matches_forget(asr_decoder *decoder);  /* the words that are held */
+int asr_is_awake(const asr_decoder *decoder, uint32_t step);    /* always, without a wake phrase */
+
 /* decoder_numbers.c: these add to an event the digits that it settles. */
 void asr_write_word(asr_decoder *decoder, int is_apart, asr_event *word);
 void asr_write_end(asr_decoder *decoder, asr_event *end);
@@ -43,6 +47,7 @@ void asr_groups_try(asr_decoder *decoder, int gap_margin);  /* when the last hel
 void asr_detect_speech(asr_decoder *decoder, int speech);
 void asr_turns_step(asr_decoder *decoder);
 void asr_turns_result(asr_decoder *decoder);    /* before its words */
+void asr_turns_wake(asr_decoder *decoder);
 void asr_turns_finish(asr_decoder *decoder);
 
 #endif

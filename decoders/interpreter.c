@@ -20,7 +20,7 @@ const char *asr_word_name(const asr_grammar *grammar, uint32_t word)
 
 const char *asr_intent_name(const asr_grammar *grammar, uint32_t intent)
 {
-    return asr_word_name(grammar, grammar->word_count + intent);
+    return asr_word_name(grammar, grammar->word_count + grammar->dictated_count + intent);
 }
 
 const char *asr_slot_name(const asr_grammar *grammar, uint32_t slot)
@@ -33,10 +33,10 @@ static size_t cells_of_marks(const asr_grammar *grammar)
     return (grammar->join_count + 31) / 32;
 }
 
-/* An arc for each word and for the end, and after each word a bit for each join. */
+/* An arc for each word and for the end, the words, and after each word a bit for each join. */
 size_t asr_parse_cells(const asr_grammar *grammar, uint32_t count)
 {
-    return (size_t)count + 1 + count * cells_of_marks(grammar);
+    return 2 * (size_t)count + 1 + count * cells_of_marks(grammar);
 }
 
 /* The first of a state's arcs that reads this word or a later one. */
@@ -53,21 +53,29 @@ static uint32_t first_arc(const asr_grammar *grammar, uint32_t state, uint32_t w
     return low;
 }
 
+static uint32_t word_at(const asr_grammar *grammar, const uint32_t *words, uint32_t count, uint32_t at)
+{
+    if (at == count)
+        return grammar->word_count;
+    return words[at] < grammar->word_count ? words[at] : grammar->dictation;
+}
+
 /* A depth-first search. A join that is reached again after the same words has already failed. */
 int32_t asr_parse(const asr_grammar *grammar, const uint32_t *words, uint32_t count, uint32_t *path)
 {
     const size_t stride = cells_of_marks(grammar);
-    uint32_t *marks = path + count + 1, at;
+    uint32_t *marks = path + 2 * (size_t)count + 1, at;
     if (count == 0)
         return -1;
     for (at = 0; at < count; at++)
-        if (words[at] >= grammar->word_count)
+        if (words[at] >= grammar->word_count + grammar->dictated_count)
             return -1;
+    memcpy(path + count + 1, words, count * sizeof *words);
     memset(marks, 0, count * stride * sizeof *marks);
-    path[at = 0] = first_arc(grammar, grammar->start, words[0]);
+    path[at = 0] = first_arc(grammar, grammar->start, word_at(grammar, words, count, 0));
     for (;;) {
         uint32_t state = at ? grammar->arc_targets[path[at - 1]] : grammar->start, arc = path[at];
-        uint32_t word = at < count ? words[at] : grammar->word_count, target;
+        uint32_t word = word_at(grammar, words, count, at), target;
         if (arc == grammar->first_arcs[state + 1] || grammar->arc_words[arc] != word) {
             if (at == 0)
                 return -1;
@@ -86,7 +94,7 @@ int32_t asr_parse(const asr_grammar *grammar, const uint32_t *words, uint32_t co
             *cell |= bit;
         }
         at++;
-        path[at] = first_arc(grammar, target, at < count ? words[at] : grammar->word_count);
+        path[at] = first_arc(grammar, target, word_at(grammar, words, count, at));
     }
 }
 
@@ -242,9 +250,9 @@ size_t asr_write_slot(const asr_grammar *grammar, const uint32_t *path, uint32_t
     writer out = {.grammar = grammar, .buffer = buffer, .capacity = capacity, .separator = "", .slot = slot};
     uint32_t at;
     for (at = 0; at < count; at++) {
-        uint32_t word = grammar->arc_words[path[at]];
+        const uint32_t word = path[count + 1 + at];
         act(&out, grammar->actions + grammar->arc_actions[path[at]]);
-        read_meaning(&out, grammar->meanings[word]);
+        read_meaning(&out, grammar->meanings[grammar->arc_words[path[at]]]);
         if (out.is_open && !out.is_written) {
             start_word(&out);
             put(&out, asr_word_name(grammar, word));

@@ -31,11 +31,13 @@ typedef struct {
     uint32_t word_count, intent_count, slot_count, meaning_count;
     uint32_t join_count;            /* only the states below this are entered by several arcs */
     uint32_t start;
+    uint32_t dictated_count;        /* the words from word_count on, which the search may dictate */
+    uint32_t dictation;             /* the word that any of them is read as */
     const uint32_t *first_arcs;     /* for each state, and one more */
     const uint32_t *arc_words, *arc_targets;
     const uint32_t *arc_actions;    /* where its list starts in `actions` */
     const uint32_t *actions;
-    const uint32_t *names;          /* places in `text`: of the words, the intents and the slots */
+    const uint32_t *names;          /* places in `text`: of the words, dictated too, intents and slots */
     const uint8_t *meanings;        /* for each word; 0 is outside numbers, and ends one */
     const uint8_t *reader_states;   /* [state][meaning] -> the next state */
     const uint16_t *reader_digits;  /* [state][meaning] -> a place in `text` */

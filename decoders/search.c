@@ -259,7 +259,8 @@ void asr_arrive(asr_search *search, asr_place place, asr_token token, asr_passag
     asr_visit *visit;
     if (by.word != ASR_NO_WORD) {
         token.margin = ASR_SURE;
-        token.history = (uint16_t)((token.history + asr_identity(search->graph, by.word)) * 40503u + 1u);
+        if (by.word != ASR_COURTESY && by.word != ASR_CORRECTION)
+            token.history = (uint16_t)((token.history + asr_identity(search->graph, by.word)) * 40503u + 1u);
     }
     while (index != ASR_NONE && !is_same_place(search->visits[index].place, place))
         index = search->visits[index].next;
@@ -323,7 +324,7 @@ static void read_word(asr_search *search, asr_place node, asr_token token, asr_p
 void asr_end_word(asr_search *search, asr_place node, asr_token token, asr_passage by)
 {
     const int reads = search->options.follows_acceptor || search->options.distinct;
-    if (reads && by.word != ASR_NO_WORD && node.progress != ASR_REFUSED) read_word(search, node, token, by);
+    if (reads && by.word < ASR_MAX_WORDS && node.progress != ASR_REFUSED) read_word(search, node, token, by);
     else asr_arrive(search, node, token, by);
 }
 

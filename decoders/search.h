@@ -22,7 +22,13 @@
 /* What an arc, a link or an event may have in place of a word. */
 #define ASR_NO_WORD 65535
 #define ASR_MATCH_END 65534     /* the words since the last such mark are a match */
-#define ASR_GIVEN_UP 65533      /* they only began one */
+#define ASR_GIVEN_UP 65533      /* they only began one, or are a decoy */
+#define ASR_WAKE_END 65532      /* they are a wake phrase */
+#define ASR_OPPOSITE 65531      /* a word that is not the grammar's, in the place of one that is */
+#define ASR_NEGATION 65530      /* from here down, asides: what is said beside a match's words */
+#define ASR_CONTINUATION 65529
+#define ASR_CORRECTION 65528
+#define ASR_COURTESY 65527
 
 #define ASR_UNFINISHED 255
 

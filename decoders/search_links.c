@@ -2,8 +2,6 @@
 #include "search_private.h"
 
 #define MARKED 0xFFFE           /* no free list is in use while links are marked */
-#define REMEMBERED 60           /* steps of other speech, of which each of silence undoes FORGETTING */
-#define FORGETTING 4
 #define TWIN_STEPS 5            /* the same word on two paths may end less than so far apart */
 
 static int steps_since(const asr_search *search, uint32_t step, uint32_t most)
@@ -41,7 +39,7 @@ uint16_t asr_link_visit(asr_search *search, const asr_visit *visit)
         const int least = by.how & ASR_FROM_TREE ? (int)search->rules->speech_steps : 0;
         link->speech = (uint8_t)asr_min(link->speech + asr_max(steps, least), UINT8_MAX);
     } else if (search->options.forgets_speech) {
-        link->speech = (uint8_t)asr_max(asr_min(link->speech, REMEMBERED) - FORGETTING * steps, 0);
+        link->speech = (uint8_t)asr_speech_after_pause(link->speech, steps);
     }
     return index;
 }

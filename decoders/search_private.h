@@ -125,6 +125,19 @@ static inline int16_t asr_margin_over(asr_token winner, asr_token loser)
     return (int16_t)asr_min(winner.margin, lead);
 }
 
+static inline int asr_is_aside(int word) { return word >= ASR_COURTESY && word <= ASR_NEGATION; }
+
+/* What is left of some steps of other speech after so many of silence, where it is forgotten. */
+static inline int asr_speech_after_pause(int speech, int steps)
+{
+    return steps ? asr_max(asr_min(speech, 60) - 4 * steps, 0) : speech;
+}
+
+static inline int asr_branch_cost(const asr_branch *branch) { return (int)(branch->packed & 255); }
+static inline uint32_t asr_branch_ends(const asr_branch *branch) { return branch->packed >> 8 & 7; }
+static inline int asr_branch_states(const asr_branch *branch) { return (int)(branch->packed >> 11 & 7) + 1; }
+static inline uint32_t asr_branch_units(const asr_branch *branch) { return branch->packed >> 14; }
+
 /* Marks, and the words of the language model, are no numbers. */
 static inline asr_word asr_word_of(const asr_graph *graph, uint32_t word)
 {

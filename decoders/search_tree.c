@@ -7,11 +7,6 @@
 
 #define WORD_BEAM_PERCENT 70    /* of the beam, within which a word may end */
 
-static int cost_of(const asr_branch *branch) { return (int)(branch->packed & 255); }
-static uint32_t ends_of(const asr_branch *branch) { return branch->packed >> 8 & 7; }
-static int states_of(const asr_branch *branch) { return (int)(branch->packed >> 11 & 7) + 1; }
-static uint32_t units_of(const asr_branch *branch) { return branch->packed >> 14; }
-
 /* An expectation widens the beam for the sake of digits, and not for the tree. */
 static int floor_of(const asr_search *search) { return asr_max(search->floor, search->best - search->options.beam); }
 
@@ -83,7 +78,7 @@ static inline void descend(asr_search *search, descent *from, uint32_t child, in
     const asr_language_model *model = &search->graph->language;
     const asr_branch *branch = model->branches + child;
     uint32_t first = 0, end = 0;
-    int cost = cost_of(branch);
+    int cost = asr_branch_cost(branch);
     asr_token token = from->token;
     asr_active *active;
     if (from->place.context) {
@@ -103,9 +98,9 @@ static inline void descend(asr_search *search, descent *from, uint32_t child, in
     token.score = (int16_t)(token.score - (cost - from->paid));
     from->place.branch = (uint16_t)child;
     if (!(active = asr_put_before(search, from->place, token))) return;
-    active->units = units_of(branch);
-    active->states = (uint8_t)states_of(branch);
-    active->flags = (uint8_t)(from->kind | ASR_IN_TREE | (ends_of(branch) ? ASR_TO_NODE : 0)
+    active->units = asr_branch_units(branch);
+    active->states = (uint8_t)asr_branch_states(branch);
+    active->flags = (uint8_t)(from->kind | ASR_IN_TREE | (asr_branch_ends(branch) ? ASR_TO_NODE : 0)
                               | (branch->children < branch[1].children ? ASR_GOES_ON : 0));
     active->first_successor = first;
     active->successors = (uint16_t)(end - first);
@@ -115,7 +110,7 @@ static inline void descend(asr_search *search, descent *from, uint32_t child, in
 static inline int look_ahead(const asr_search *search, const int16_t *scores, int gain, uint32_t branch)
 {
     const asr_language_model *model = &search->graph->language;
-    const int score = scores[model->branch_units[units_of(model->branches + branch)]];
+    const int score = scores[model->branch_units[asr_branch_units(model->branches + branch)]];
     return -search->options.look_ahead * asr_min(score + gain, 0);
 }
 
@@ -214,7 +209,7 @@ void asr_tree_end_words(asr_search *search, const asr_active *active)
 {
     const asr_language_model *model = &search->graph->language;
     const asr_branch *branch = model->branches + active->place.branch;
-    const uint32_t end = branch->first_leaf + ends_of(branch);
+    const uint32_t end = branch->first_leaf + asr_branch_ends(branch);
     if (!active->place.context)
         for (uint32_t leaf = branch->first_leaf; leaf < end; leaf++)
             end_word(search, active, model->leaf_words[leaf], model->leaf_costs[leaf]);

@@ -15,7 +15,7 @@ NUMBER: int = lib.ASR_EVENT_NUMBER
 DONE: int = lib.ASR_EVENT_DONE
 CUT_OFF: int = lib.ASR_EVENT_CUT_OFF
 
-_EVENT = struct.Struct(f"BBHIIIffff12sBB{lib.ASR_WAYS + 2}x")
+_EVENT = struct.Struct(f"BBHIIIffff12sBBBB{lib.ASR_WAYS + 4}x")
 _FLOATS = ffi.typeof("float[]")
 _GOES_ON = -1
 
@@ -36,6 +36,8 @@ class Heard(NamedTuple):
     padded_digits: bytes
     is_number: int
     is_from_language_model: int
+    rival_lead: int
+    burst: int
 
     @property
     def digits(self) -> str:

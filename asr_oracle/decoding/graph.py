@@ -4,10 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
-from math import isfinite
-from typing import TYPE_CHECKING, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from asr_oracle._native import lib
 from asr_oracle.errors import AsrOracleError
@@ -17,9 +14,6 @@ from asr_oracle.model.language_model import LanguageModel
 from asr_oracle.model.lexicon import SILENCE, Lexicon
 from asr_oracle.model.settings import DecoderSettings
 
-if TYPE_CHECKING:
-    from asr_oracle.grammar import Grammar
-
 SILENT, FILLER = -1, -2  # what a chain has in place of a word's index
 NO_MARK: int = lib.ASR_NO_WORD
 MATCH_END: int = lib.ASR_MATCH_END
@@ -28,7 +22,6 @@ START_SENTENCE: int = lib.ASR_START_SENTENCE
 END_SENTENCE: int = lib.ASR_END_SENTENCE
 ANY_WORD: int = lib.ASR_ANY_WORD
 _GARBAGE_STEPS = 3  # the least that it lasts
-_MOST_CHOICES = 40
 _SENTENCE_PAUSE_STEPS = 16  # of silence, the least between two sentences
 _STRING_PAUSE_STEPS = 40  # after which anything may follow a string of numbers
 _ACCENT_PENALTY = 12.0  # for a word that is said as only an accent has it
@@ -219,75 +212,3 @@ def word_sequence(lexicon: Lexicon, places: Sequence[Sequence[str]]) -> Graph:
     last = len(places)
     meanings = lexicon.meanings
     return Graph(len(lexicon.units), last + 1, chains, (), frozenset({last}), meanings)
-
-
-def grammar_graph(
-    grammar: "Grammar", lexicon: Lexicon, settings: DecoderSettings, spots: bool
-) -> Graph:
-    """One match at most, or with `spots` any number of them, amid silence and other speech.
-
-    The nodes are the grammar's states. Its start, to which no word leads, is the background.
-    """
-    ways = [
-        tuple(dict.fromkeys(_units(lexicon, way) for way in grammar.pronunciations[word]))
-        for word in range(len(grammar.words))
-    ]
-    sources = grammar.sentences.sources.tolist()
-    # The more words may come next, the likelier that one fits a stray sound. Ending costs the same,
-    # so that a match is never split for less.
-    choices = np.bincount(grammar.sentences.sources, minlength=len(grammar.sentences.final_costs))
-    branching = settings.branching_penalty * np.log(choices.clip(1, _MOST_CHOICES))
-    costs = np.where(
-        grammar.sentences.sources == 0, settings.match_penalty, branching[grammar.sentences.sources]
-    )
-    costs += grammar.sentences.costs + settings.match_word_penalty
-    arcs = zip(
-        sources,
-        grammar.sentences.targets.tolist(),
-        grammar.sentences.labels.tolist(),
-        costs.tolist(),
-        strict=True,
-    )
-    chains = [
-        Chain(source, target, units, word, cost)
-        for source, target, word, cost in arcs
-        for units in ways[word]
-    ]
-    node_count = len(grammar.sentences.final_costs) + (not spots)
-    after = 0 if spots else node_count - 1
-    within = frozenset(sources) - {0}
-    silence, speech = _units(lexicon, (SILENCE,)), any_speech(lexicon)
-    for node in sorted(within | {0, after}):
-        cost = settings.hesitation_penalty if node in within else settings.match_switch_penalty
-        chains += [Chain(node, node, silence, SILENT), Chain(node, node, speech, FILLER, cost)]
-    epsilons = [
-        Epsilon(node, after, cost, MATCH_END)
-        if isfinite(cost)
-        else Epsilon(node, after, settings.giving_up_penalty, GIVEN_UP)
-        for node, cost in enumerate((grammar.sentences.final_costs + branching).tolist())
-        if isfinite(cost) or (spots and node in within)
-    ]
-    return Graph(
-        len(lexicon.units),
-        node_count,
-        chains,
-        epsilons,
-        frozenset({0, after}),
-        grammar.meanings,
-        within if spots else frozenset(),
-        settings.match_state_bonus,
-    )
-
-
-def resists_other_speech(grammar: "Grammar") -> bool:
-    """Whether stray words could hardly be a match, or be added to one.
-
-    That is so if every sentence has three words or more, and none can go on with a number word.
-    """
-    is_final = np.isfinite(grammar.sentences.final_costs)
-    after_one = grammar.sentences.targets[grammar.sentences.sources == 0]
-    after_two = grammar.sentences.targets[np.isin(grammar.sentences.sources, after_one)]
-    extensions = np.unique(grammar.sentences.labels[is_final[grammar.sentences.sources]]).tolist()
-    return not (is_final[after_one].any() or is_final[after_two].any()) and all(
-        grammar.meanings[word].kind in (Kind.OTHER, Kind.AND) for word in extensions
-    )

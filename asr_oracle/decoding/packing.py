@@ -79,7 +79,7 @@ def pack(graph: Graph) -> PackedGraph:
     lengths = [255] * len(meanings)
     for chain in graph.chains:
         chains[chain.source].append(chain)
-        if chain.word >= 0 and len(chain.units) < lengths[chain.word]:
+        if 0 <= chain.word < MAX_WORDS and len(chain.units) < lengths[chain.word]:
             lengths[chain.word] = len(chain.units)
     epsilons: dict[int, list[Epsilon]] = {}
     ranks = [0] * graph.node_count
@@ -97,8 +97,8 @@ def pack(graph: Graph) -> PackedGraph:
             cost, kind = whole_cost(nats), lib.ASR_SPOKEN if reports else lib.ASR_FILLER
             writer.arcs.append((action, target, mark, cost, cost, 0, kind))
             pause |= lib.ASR_PAUSE_IN_SENTENCE * (action == ANY_WORD)
-            if mark == MATCH_END:
-                only_digits = all(each.word < 0 or meanings[each.word] for each in own)
+            if mark in (MATCH_END, lib.ASR_WAKE_END):
+                only_digits = all(meanings[x.word] for x in own if 0 <= x.word < MAX_WORDS)
                 flags |= lib.ASR_ENDS_MATCH | lib.ASR_ONLY_DIGITS_FOLLOW * only_digits
         if own:
             writer.write_tree(own, pause)

@@ -34,7 +34,8 @@ class Phrases:
     def add(self, events: Iterable[Heard], duration: float = inf) -> list[Word]:
         """Returns the words among them."""
         names, step_ms, added = self.request.words, self.request.rows.step_ms, []
-        for kind, speech, index, start, end, _, confidence, _, _, _, digits, is_number, _ in events:
+        for event in events:
+            kind, speech, index, start, end, _, confidence, _, _, _, digits, is_number, *_ = event
             self._digits += digits.rstrip(b"\0")
             if kind == WORD:
                 self._speech = self._speech if self._words else speech
@@ -82,6 +83,7 @@ class Phrases:
             meaning = grammar.interpret(self._indices)
             assert meaning is not None  # the search follows the same grammar
             digits, matches = meaning.digits, (Match(text, meaning.intent, meaning.slots, *judged),)
+            matches = () if grammar.is_code else matches
         after_speech = self._speech >= self.request.task.struct.rules.speech_steps
         numbers = (Number(digits, *judged, after_speech),) if digits else ()
         return Transcript(text, digits, confidence, tuple(words), numbers, (), matches, "", True)

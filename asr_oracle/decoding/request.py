@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from asr_oracle.decoding.graph import grammar_graph, resists_other_speech, word_loop
+from asr_oracle.decoding.graph import word_loop
 from asr_oracle.decoding.task import MOST_WORDS, PAUSE, Expected, Rows, make_task, ranking_task
 from asr_oracle.errors import UsageError
 from asr_oracle.language.spoken_numbers import Kind
@@ -42,14 +42,16 @@ class Request:
         self.dictates, self.min_confidence = dictates, min_confidence
         # What a stream keeps when it is told to expect something else.
         self.lasting = {"pause": pause, "min_confidence": min_confidence}
+        matching = None
         if grammar is None:
             graph = word_loop(model.lexicon, self.settings, model.language_model, dictates)
             self.words = tuple(graph.words if dictates else model.lexicon.words)
         else:
+            from asr_oracle.decoding.match_graph import match_graph
+            from asr_oracle.decoding.match_task import match_fields
+
             self.words = grammar.words
-            graph = grammar_graph(grammar, model.lexicon, self.settings, spots=find)
-            if resists_other_speech(grammar):
-                self.settings = self.settings.for_long_sentences()
+            graph, matching = match_graph(grammar, model, find), match_fields(grammar, model, find)
         if graph.language_model and any(each.reports for each in graph.epsilons):
             self.words += tuple(graph.language_model.words)
         self.meanings = graph.meanings[: len(self.words)]
@@ -59,7 +61,7 @@ class Request:
             graph,
             self.settings,
             self.rows,
-            has_matches=grammar is not None,
+            matching=matching,
             decides_early=decides_early,
             takes_turns=takes_turns,
             expected=None if expected is None else self._expected(expected),

@@ -26,14 +26,13 @@ LONGEST_TURN = 30.0
 JOIN = 0.5  # of silence, after which "forty two" is 40 and 2
 AUDIBLE_PAUSE = 0.1
 COMMIT_DELAY = 0.2  # at which a word needs the settings' commit_lead
-MATCH_DELAY = 0.16  # after which a match is final, if nothing extends it
 PATIENCE = 2.0  # after which a word needs no lead
 TRAILING = 0.3  # speech so soon after a result belongs to the same turn
 
 MOST_WORDS = 2048  # that wait for their number or match to be judged
 OTHER_READING_COST = 4.0
-_EXTENSION_LEAD = 10.0  # beyond a hesitation's penalty, that a match needs over a longer one
 _REFUSAL_COST = 3.5  # and half a word's penalty: the most that an expectation may force
+_MATCH_BEAM = 60.0
 SPEECH_LIMIT = 2.0  # the most that one step adds to the evidence of speech
 _FEW_ACTIVE, _MANY_ACTIVE = 168, 2048  # arcs
 _ACTIVE_FOR_EACH_ALTERNATIVE = 160
@@ -124,14 +123,17 @@ def make_task(
     settings: DecoderSettings,
     rows: Rows,
     *,
-    has_matches: bool = False,
+    matching: dict[str, Any] | None = None,
     decides_early: bool = True,
     takes_turns: bool = False,
     expected: Expected | None = None,
     pause: float = PAUSE,
 ) -> Task:
-    """The acceptor steers the search, but where phrases are sought: then it is tried on each."""
-    packed, steps = pack(graph), rows.steps
+    """The acceptor steers the search, but where phrases are sought: then it is tried on each.
+
+    `matching` has the fields of a grammar's task, from match_task.py.
+    """
+    packed, steps, has_matches = pack(graph), rows.steps, matching is not None
     unfinished = steps(pause + UNFINISHED_PAUSE if takes_turns else max(pause, GROUP_PAUSE))
     rules = {
         "readings": reading_table(packed.meanings, has_matches),
@@ -151,7 +153,7 @@ def make_task(
     fields = {
         "graph": _graph_fields(graph, packed, settings),
         "rules": rules,
-        "scoring": _scoring(settings, rows, has_matches, decides_early),
+        "scoring": _scoring(settings, rows),
         "search": search,
         "refusal_cost": whole_cost(_REFUSAL_COST + max(settings.word_penalty, 0) / 2),
         "decides_early": decides_early,
@@ -162,9 +164,7 @@ def make_task(
         "unfinished_pause_steps": unfinished,
         **_endpointing(settings, rows),
     }
-    if has_matches:
-        fields |= _judging_matches(settings, rows, spots=decides_early)
-    else:
+    if matching is None:
         fields |= _judging_numbers(settings, rows)
     if expected is not None:
         rules |= {"acceptor": expected.acceptor.moves, "accepting": expected.acceptor.accepting}
@@ -174,7 +174,7 @@ def make_task(
             "joins_below": MOST_WORDS if takes_turns else expected.joins_below,
             "cuts": expected.is_strict,
         }
-    return Task(fields)
+    return Task(fields).changed(**matching) if matching else Task(fields)
 
 
 def _graph_fields(graph: Graph, packed: PackedGraph, settings: DecoderSettings) -> dict[str, Any]:
@@ -197,7 +197,7 @@ def _search(
     entry = [settings.word_penalty, settings.number_word_penalty, settings.switch_penalty]
     if graph.language_model:
         entry = [_RARE_WORD * settings.language_weight]
-    beam = settings.match_beam if has_matches else settings.beam + sum(max(x, 0) for x in entry)
+    beam = _MATCH_BEAM if has_matches else settings.beam + sum(max(x, 0) for x in entry)
     is_narrow = beam < _NARROW_BEAM and not has_matches
     arcs -= len(graph.epsilons)
     actives = max(min(arcs, _FEW_ACTIVE // (1 + is_narrow)), min(arcs // 3, _MANY_ACTIVE), 1)
@@ -237,21 +237,15 @@ def _within(nats: float, least: int, most: int) -> int:
     return min(max(round(nats * SCALE), least), most)
 
 
-def _scoring(
-    settings: DecoderSettings, rows: Rows, has_matches: bool, spots: bool
-) -> dict[str, Any]:
-    bonus = settings.match_silence_bonus if has_matches else settings.silence_bonus
-    discount = settings.garbage_penalty
-    if has_matches:
-        discount = settings.spotting_discount if spots else settings.match_discount
+def _scoring(settings: DecoderSettings, rows: Rows) -> dict[str, Any]:
     most = lib.ASR_MAX_BONUS // 2
     return {
         "units": rows.units,
         "silent_units": rows.silent_units,
         "cues": rows.cues,
-        "silence_bonus": _within(bonus, -most, most),
-        "garbage_penalty": _within(discount, -most, most),
-        "cue_weight": 0.0 if has_matches else settings.cue_weight,
+        "silence_bonus": _within(settings.silence_bonus, -most, most),
+        "garbage_penalty": _within(settings.garbage_penalty, -most, most),
+        "cue_weight": settings.cue_weight,
     }
 
 
@@ -265,18 +259,6 @@ def _judging_numbers(settings: DecoderSettings, rows: Rows) -> dict[str, Any]:
         "gap_bias": settings.gap_bias,
         "language_bias": settings.language_bias,
         "least_word_confidence": settings.least_word_confidence,
-    }
-
-
-def _judging_matches(settings: DecoderSettings, rows: Rows, spots: bool) -> dict[str, Any]:
-    *weights, least = settings.spotting_weights if spots else settings.alone_weights
-    return {
-        "commit_lead": max(whole_cost(settings.hesitation_penalty + _EXTENSION_LEAD), 0),
-        "commit_steps": rows.steps(MATCH_DELAY),
-        "word_bias": settings.match_margin_weights[0],
-        "margin_weight": settings.match_margin_weights[1],
-        "evidence_weights": weights,
-        "least_log_odds": least,
     }
 
 

@@ -113,8 +113,9 @@ class CModel:
         data.add_struct("asr_model_network", self._network.struct, self._network.arrays)
         for name, request in self._requests.items():
             data.add_struct(f"asr_model_{name}", request.task.struct, request.task.arrays)
-        data.add_spellings("asr_model_words", self._all_words[len(self.words) if grammar else 0 :])
-        if grammar:
+        if grammar is None:
+            data.add_spellings("asr_model_words", self._all_words)
+        else:
             arrays = {
                 name: ffi.from_buffer(f"{array.dtype.name}_t[]", array)
                 for name, array in grammar.tables.arrays.items()

@@ -24,6 +24,7 @@ from asr_oracle.grammar.vocabulary import Vocabulary
 from asr_oracle.grammar.word_graph import WordGraph
 from asr_oracle.language.spoken_numbers import Meaning
 from asr_oracle.model.grammar_source import GrammarSource
+from asr_oracle.model.language_model import LanguageModel
 from asr_oracle.model.lexicon import Lexicon
 
 _PHRASES, _WAKE = "the phrases", "the wake phrase"
@@ -43,9 +44,15 @@ class Grammar:
     heard: WordGraph  # what the search follows: the sentences, their decoys and any wake phrases
     tables: Tables
     context: Context
-    dictation: int | None = None  # the word that stands for any word, and has no phones
+    dictation: int | None  # the word that stands for any word, and has no phones
+    dictated: dict[str, int]  # the words that it may be, which are numbered after the others
     warnings: tuple[str, ...] = ()
     spotting_warnings: tuple[str, ...] = ()  # more, for matches that are sought among other speech
+
+    @property
+    def is_code(self) -> bool:
+        """Whether it only stands in for a pattern or choices, so that its result is no match."""
+        return self.source.text == CODE.text
 
     @property
     def intents(self) -> tuple[str, ...]:
@@ -85,15 +92,20 @@ class Grammar:
             start += len(longest) or 1
         return matches
 
+    def _read_as(self, word: int, spelling: str) -> int | None:
+        if word == self.dictation:
+            return self.dictated.get(spelling, word)
+        return word if self.words[word] == spelling else None
+
     def _longest_sentence(self, text: Sequence[str], start: int) -> tuple[int, ...]:
         longest: tuple[int, ...] = ()
         graph, paths = self.sentences, {0: longest}
         for at in range(start, len(text)):
             paths = {
-                int(graph.targets[arc]): (*path, int(graph.labels[arc]))
+                int(graph.targets[arc]): (*path, word)
                 for state, path in paths.items()
                 for arc in graph.arcs_from(state)
-                if self.words[graph.labels[arc]] == text[at] or graph.labels[arc] == self.dictation
+                if (word := self._read_as(int(graph.labels[arc]), text[at])) is not None
             }
             if not paths:
                 break
@@ -103,9 +115,15 @@ class Grammar:
 
 
 def compile_grammar(
-    source: GrammarSource, lexicon: Lexicon | None = None, code: automata.Acceptor | None = None
+    source: GrammarSource,
+    lexicon: Lexicon | None = None,
+    code: automata.Acceptor | None = None,
+    language_model: LanguageModel | None = None,
 ) -> Grammar:
-    """With no lexicon, it is for any model of English phones. `code` narrows <letters>."""
+    """With no lexicon, it is for any model of English phones.
+
+    `code` narrows <letters>, and `language_model` has the words of <dictation>.
+    """
     name = source.name if source.text or not source.phrases else _PHRASES
     warnings: list[str] = []
     vocabulary = Vocabulary(source, lexicon)
@@ -132,6 +150,8 @@ def compile_grammar(
         each[is_word, WORD] = np.searchsorted(used, each[is_word, WORD])
     words, meanings, uses = zip(*(entries[at] for at in used.tolist()), strict=True)
     sentences = WordGraph.of(machine)
+    dictation = uses.index(DICTATION) if DICTATION in uses else None
+    dictated = language_model.words if language_model and dictation is not None else ()
     grammar = Grammar(
         source,
         words,
@@ -139,9 +159,10 @@ def compile_grammar(
         tuple(ways[at] for at in used.tolist()),
         sentences,
         sentences if heard is machine else WordGraph.of(heard),
-        Tables(machine, list(network.action_lists), words, meanings),
+        Tables(machine, list(network.action_lists), words, meanings, dictation, dictated),
         context_of(words, vocabulary),
-        uses.index(DICTATION) if DICTATION in uses else None,
+        dictation,
+        {word: at for at, word in enumerate(dictated, len(words))},
     )
     doubted = builder.starts if is_jsgf(source.text) else builder.starts.keys() - {*grammar.intents}
     examples = {

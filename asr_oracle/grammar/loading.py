@@ -104,4 +104,4 @@ def _warned(model: Model, source: GrammarSource, find: bool, code: Acceptor | No
 
 @lru_cache(maxsize=16)
 def _compiled(model: Model, source: GrammarSource, code: Acceptor | None) -> Grammar:
-    return compile_grammar(source, model.lexicon, code)
+    return compile_grammar(source, model.lexicon, code, model.language_model)

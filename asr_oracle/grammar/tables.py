@@ -59,7 +59,10 @@ class Tables:
         action_lists: Sequence[Sequence[Action]],
         words: Sequence[str],
         meanings: Sequence[Meaning],
+        dictation: int | None = None,
+        dictated: Sequence[str] = (),
     ) -> None:
+        """The words that may be `dictated` follow the others, and are read as `dictation`."""
         strings = _Strings()
         reader, meaning_count = _reader(meanings, strings)  # first, so that its places fit 16 bits
         used, lists = np.unique(machine[:, ACTIONS], return_inverse=True)
@@ -77,7 +80,7 @@ class Tables:
             "arc_targets": numbers[machine[order, TARGET]],
             "arc_actions": np.array(starts)[lists[order]],
             "actions": actions,
-            "names": [strings[name] for name in (*words, *self.intents, *self.slots)],
+            "names": [strings[name] for name in (*words, *dictated, *self.intents, *self.slots)],
         }
         self.arrays = {name: np.array(values, np.uint32) for name, values in wide.items()}
         self.arrays |= reader | {"text": np.array(strings.data, np.uint8)}
@@ -87,6 +90,8 @@ class Tables:
             "slot_count": len(self.slots),
             "meaning_count": meaning_count,
             "join_count": int(is_join.sum()),
+            "dictated_count": len(dictated),
+            "dictation": dictation or 0,
             "start": int(numbers[0]),
         }
 

@@ -20,6 +20,13 @@ _MOST_WORDS, _MOST_PHONES = 10_000, 160  # the latter in all the pronunciations 
 _SMALL_GROUP = 40  # words; each gets a bigram where its group had a cost of its own
 
 
+# A sensitivity was stored by moving the threshold after a match's weights. These are the thresholds
+# of an untuned model, of default and of english, by their first weights: alone, and in spotting.
+_RELEASED_THRESHOLDS = {
+    ("match_bias", "alone_weights"): {-3.0: -0.5, -0.87: 0.39, -3.66: -1.0},
+    ("spotting_bias", "spotting_weights"): {-4.5: 0.0, -4.77: 1.16, -4.26: -0.46},
+}
+
 
 def upgraded_settings(stored: Mapping[str, Any], has_words: bool = False) -> DecoderSettings:
     """`has_words` says that the model has a background of common words."""
@@ -38,6 +45,10 @@ def upgraded_settings(stored: Mapping[str, Any], has_words: bool = False) -> Dec
             "garbage_penalty": 3.0,
             "beam": 16.0,
         }
+    old["match_garbage_penalty"] = stored.get("match_discount", 3.0)
+    for (bias, weights), thresholds in _RELEASED_THRESHOLDS.items():
+        first, *_, least = stored.get(weights, (0, 0))
+        old[bias] = round(thresholds.get(first, least) - least, 2)
     names = {field.name for field in fields(DecoderSettings)}
     return DecoderSettings(**{name: value for name, value in old.items() if name in names})
 

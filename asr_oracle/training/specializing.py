@@ -4,7 +4,6 @@ import warnings
 from dataclasses import replace
 from itertools import pairwise
 from math import inf
-from typing import Any
 
 import numpy as np
 
@@ -77,9 +76,9 @@ def with_sensitivity(model: Model, sensitivity: float | None) -> Model:
     """A model that finds at 0.5 the matches that this one finds at `sensitivity`."""
     if sensitivity is None:
         return model
-    settings, more = model.decoder, checked_sensitivity(sensitivity) - 0.5
-    changes: dict[str, Any] = {}
-    for name in ("alone_weights", "spotting_weights"):
-        *weights, least = getattr(settings, name)
-        changes[name] = (*weights, round(least - _SENSITIVITY_LOG_ODDS * more, 4))
+    settings = model.decoder
+    more = _SENSITIVITY_LOG_ODDS * (checked_sensitivity(sensitivity) - 0.5)
+    changes = {
+        name: round(getattr(settings, name) + more, 4) for name in ("match_bias", "spotting_bias")
+    }
     return replace(model, decoder=replace(settings, **changes))

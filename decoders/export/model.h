@@ -15,6 +15,6 @@ typedef struct {
 extern const asr_network asr_model_network;
 extern const asr_task asr_model_whole, asr_model_find, asr_model_turns;
 extern const asr_grammar asr_model_grammar; /* if there is one, which then has its own words */
-extern const asr_spellings asr_model_words; /* all others, from the grammar's word_count on */
+extern const asr_spellings asr_model_words; /* if there is none */
 
 #endif

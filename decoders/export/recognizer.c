@@ -66,11 +66,10 @@ static uint32_t milliseconds(const asr_recognizer *recognizer, uint32_t steps)
 static const char *spelling(uint32_t word)
 {
 #if ASR_HAS_GRAMMAR
-    if (word < asr_model_grammar.word_count)
-        return asr_word_name(&asr_model_grammar, word);
-    word -= asr_model_grammar.word_count;
-#endif
+    return asr_word_name(&asr_model_grammar, word);
+#else
     return (const char *)asr_model_words.text + asr_model_words.starts[word];
+#endif
 }
 
 #if ASR_HAS_GRAMMAR

@@ -25,10 +25,9 @@ SETTINGS = DecoderSettings(
     filler_penalty=14,
     switch_penalty=6,
     commit_lead=20,
-    match_silence_bonus=0,
-    branching_penalty=1,
-    alone_weights=(6, -3, -3, 0, 0, 0, 0, 0, -2, 0),  # the words are too short for the defaults
-    spotting_weights=(5, -3, -3, 0, 0, 0, 0, 0, 0, 0),
+    match_garbage_penalty=4,
+    match_bias=6,  # the words are too short for the default
+    spotting_bias=8,
 )
 
 

@@ -12,7 +12,9 @@ from asr_oracle._native import ffi
 from asr_oracle.automata import of_strings
 from asr_oracle.decoding.decoder import decode
 from asr_oracle.decoding.expectations import luhn, of_length
-from asr_oracle.decoding.graph import grammar_graph, word_loop
+from asr_oracle.decoding.graph import word_loop
+from asr_oracle.decoding.match_graph import match_graph
+from asr_oracle.decoding.match_task import match_fields
 from asr_oracle.decoding.task import Expected, Rows, make_task, ranking_task
 from asr_oracle.grammar import GrammarSource, compile_grammar
 from asr_oracle.model import language_model
@@ -23,7 +25,7 @@ HERE = Path(__file__).parent
 NATIVE = HERE.parents[1] / "decoders"
 FLAGS = "-std=c99 -pedantic -Wall -Wextra -Werror -O0 -g -fno-sanitize-recover=all"
 ARRAYS = ("arcs", "nodes", "units", "words", "readings", "acceptor", "accepting", "own_words")
-ARRAYS += tuple(language_model.ARRAYS)
+ARRAYS += ("first_ways", "ways", *language_model.ARRAYS)
 ACCEPTORS = [
     None,
     None,
@@ -49,10 +51,14 @@ def random_graph(rng, tones, settings, has_matches, spots, dictates):
     if not has_matches:
         model, lexicon = tones.model.language_model, tones.model.lexicon
         model = damaged(rng, model, len(lexicon.units)) if model and rng.random() < 0.5 else model
-        return word_loop(lexicon, settings, model, dictates)
+        return word_loop(lexicon, settings, model, dictates), None
     a, b, c = rng.choice(list(tones.lexicon.words), 3)
-    source = GrammarSource(f"#JSGF V1.0; grammar g; public <a> = {a} [{b}+] | {c} {a} {b};")
-    return grammar_graph(compile_grammar(source, tones.lexicon), tones.lexicon, settings, spots)
+    model = replace(tones.model, decoder=settings)
+    last = "<dictation>" if model.language_model and rng.random() < 0.3 else b
+    rules = f"public <a> = {a} [{b}+] | {c} {a} {last};"
+    source = GrammarSource(rules, wake=(c,) * (spots and rng.random() < 0.3))
+    grammar = compile_grammar(source, model.lexicon)
+    return match_graph(grammar, model, spots), match_fields(grammar, model, spots)
 
 
 def random_case(rng, languages):
@@ -65,11 +71,12 @@ def random_case(rng, languages):
     acceptor, takes_turns = rng.choice(ACCEPTORS), bool(early and rng.random() < 0.5)
     dictates = bool(early and not has_matches and not acceptor and rng.random() < 0.5)
     rows = Rows(len(tones.lexicon.units), 1, int(rng.integers(2)), 20)
+    graph, matching = random_graph(rng, tones, settings, has_matches, bool(early), dictates)
     task = make_task(
-        random_graph(rng, tones, settings, has_matches, early, dictates),
+        graph,
         settings,
         rows,
-        has_matches=bool(has_matches),
+        matching=matching,
         decides_early=bool(early),
         takes_turns=takes_turns,
         expected=acceptor and Expected(acceptor, int(rng.choice([0, 9])), bool(rng.integers(2))),
@@ -81,7 +88,7 @@ def random_case(rng, languages):
         search={name: int(rng.choice(sizes)) for name, sizes in pools.items()},
         dictates=dictates,
         longest_turn_steps=int(rng.choice([20, 1500])),
-        evidence_weights=rng.normal(0.3, 1, 9).tolist(),
+        whole_weights=rng.normal(0.3, 1, 9).tolist(),
         most_words=int(rng.choice([1, 3, 50])),
     )
     text = " ".join(rng.choice([*tones.lexicon.words, *"___**"], rng.integers(0, 30)))
@@ -102,6 +109,7 @@ def serialized(task, scores):
 @pytest.mark.parametrize("form", ["", "-DASR_PORTABLE_ONLY"])
 def test_the_search_is_clean_under_the_sanitizers(tones, talk, tones_of, tmp_path, form):
     sources = [HERE / "search_driver.c", *NATIVE.glob("search*.c"), *NATIVE.glob("decoder*.c")]
+    sources.append(NATIVE / "verifier.c")
     sanitize = "-fsanitize=address,undefined,float-cast-overflow"
     driver = tmp_path / "driver"
     subprocess.run(

@@ -106,9 +106,8 @@ def commands(house, seed, count):
 def test_trials_teach_a_match_from_a_near_miss(house, spots):
     source = GrammarSource(phrases=("turn on", "call the agent"))
     grammar = compile_grammar(source, house.lexicon)
-    eager = dict.fromkeys(["alone_weights", "spotting_weights"], (3,) + (0,) * 9)
-    model = replace(house.model, decoder=replace(house.model.decoder, match_discount=6, **eager))
-    model = replace(model, decoder=replace(model.decoder, spotting_discount=6))
+    eager = {"match_garbage_penalty": 6, "match_bias": 30, "spotting_bias": 30}
+    model = replace(house.model, decoder=replace(house.model.decoder, **eager))
 
     def rates(model):
         task = Request(model, grammar, find=spots).task
@@ -124,13 +123,14 @@ def test_trials_teach_a_match_from_a_near_miss(house, spots):
 
 def test_the_evidence_that_is_fitted_is_what_the_decoder_weighs(house):
     grammar = compile_grammar(GrammarSource(phrases=("call the agent",)), house.lexicon)
-    weights = np.linspace(-0.4, 0.4, 9)
+    whole, word = np.linspace(-0.4, 0.4, 18).reshape(2, 9)
     task = Request(house.model, grammar).task
-    task = task.changed(evidence_weights=weights.tolist(), least_log_odds=-99)
+    task = task.changed(whole_weights=[*whole], word_weights=[*word], least_log_odds=-99)
     *words, match, _ = decode(task, house.scores("* call * the agent * * * * *", noise=3))
     evidence = evidence_of(task, words, match)
-    assert (match.kind, all(evidence)) == (PHRASE, True)
-    assert match.fit == pytest.approx(weights @ evidence, abs=1e-4)
+    assert (match.kind, all(evidence[0]), evidence.shape) == (PHRASE, True, (4, 9))
+    against = np.exp(evidence[0] @ whole) + np.exp(evidence[1:] @ word).sum()
+    assert match.fit == pytest.approx(-np.log(against), abs=1e-3)
 
 
 @pytest.mark.parametrize("rule", [(2, 8), (6, 1), (9, 10)])

@@ -111,7 +111,7 @@ def test_phrases_that_are_too_alike_or_too_short_are_named(compiled, text, warni
 class AnyEnglish:
     """Stands in for a model."""
 
-    lexicon = grammar = None
+    lexicon = grammar = language_model = None
 
 
 def test_a_grammar_is_compiled_and_warned_of_once_until_its_file_changes(tmp_path):

@@ -16,6 +16,7 @@ from asr_oracle.recipes.models.pool import is_dev_noise
 from asr_oracle.training.augment.lines import over_a_bad_line
 from asr_oracle.training.augment.sounds import make_sounds
 from asr_oracle.training.tuning import Example, Trial, tune
+from asr_oracle.training.tuning.near_misses import FEWEST_WORDS, NearMisses, without_value
 
 _COMMANDS = "yes no up down left right on off stop go"
 _OTHER_COMMANDS = "bed cat happy up left zero one five computer"
@@ -23,7 +24,12 @@ _OTHER_COMMANDS = "bed cat happy up left zero one five computer"
 _WAKE_PHRASES = """computer, hey robot, okay kitchen, porcupine, bumblebee, wake up buddy, melissa,
     hello lamp, blueberry, magic window, hey toaster, antenna"""
 _DIGITS = "#JSGF V1.0; grammar digits; public <number> = <digits> {digits};"
-_FALSE_WAKES = 0.25  # an hour, for each phrase
+_FALSE_WAKES = 0.3  # an hour, for each phrase
+_SENTENCES, _MOST_WORDS = ("libri", "libri2", "voice2"), 10
+_HITS = {True: 0.96, False: 0.93}  # of true sentences, with a language model and without
+_TRUE_WEIGHT = 3.0
+_MISS_WEIGHTS = ((1, 0.3), (2, 1.0), (None, 1.5), (None, 1.5))  # by the phones that differ
+_DRINK = "coffeeDrink"
 _SCRAP_STEPS = 40
 _TUNES, _TUNES_SEED = 100, 2**20  # far from any seed that training is given
 _CLEARLY = 3.0  # nats by which speech leads silence
@@ -83,7 +89,7 @@ class DevSets:
             for each in self._examples(name, change=change)
         ]
         trials = [
-            Trial(commands, short + self._amid_speech(short[::6]) + few, false_alarms=0.08),
+            Trial(commands, _weighed(short, 0.5) + self._amid_speech(short[::6]) + few),
             Trial(menu, replies + self._amid_speech(replies)),
             Trial(digits, strings + self._amid_speech(strings)),
             Trial(
@@ -93,15 +99,43 @@ class DevSets:
             Trial(self._list(pairs), few, spots=True),
             Trial(digits, self._amid_speech(strings[::2]), spots=True),
         ]
-        if orders_grammar is not None:
-            grammar = compile_grammar(read_source(orders_grammar, None, None), self._model.lexicon)
-            noisy = self._examples("orders-dev", change=self._in_noise)
-            clean = self._examples("orders-dev")
-            orders = clean + noisy + self._amid_speech(clean[::4])
-            trials += [
-                Trial(grammar, orders + _weighed(sentences[::3], 4), false_alarms=0.015),
-                Trial(grammar, noisy[::2], True),
-            ]
+        unheard = [Example(self._acoustics.scores(each), ()) for each in self._unheard]
+        trials += [Trial(menu, unheard, spots) for spots in (False, True)]
+        return (
+            trials + self._near_misses() + (self._orders(orders_grammar) if orders_grammar else [])
+        )
+
+    def _near_misses(self) -> list[Trial]:
+        """Each short sentence against its own text, and against that with one word changed."""
+        names = [f"{corpus}-{kind}-dev" for corpus in _SENTENCES for kind in ("other", "mixed")]
+        everything = [each for name in names for each in self._utterances(name)]
+        misses, trials = NearMisses(each.words or () for each in everything), []
+        short = [x for x in everything if FEWEST_WORDS <= len(x.words or ()) <= _MOST_WORDS]
+        for at, (utterance, samples) in enumerate(iter_clips(short)):
+            example = Example(self._acoustics.scores(samples), utterance.words or (), _TRUE_WEIGHT)
+            own, spots = self._list([" ".join(example.words)]), at % 2 == 0
+            hits = _HITS[self._model.language_model is not None]
+            trials += [Trial(own, [example], hits=hits), Trial(own, [example], True)]
+            if at % 3 == 0:
+                trials.append(Trial(own, self._amid_speech([example], at)))
+            for phones_off, weight in _MISS_WEIGHTS:
+                if words := misses.of(example.words, self._random, phones_off):
+                    other = self._list([" ".join(words)])
+                    examples = [Example(example.scores, (), weight)]
+                    trials += [Trial(other, examples), *[Trial(other, examples, True)] * spots]
+        return trials
+
+    def _orders(self, path: Path) -> list[Trial]:
+        source = read_source(path)
+        grammar = compile_grammar(source, self._model.lexicon)
+        clean = self._examples("orders-dev", _TRUE_WEIGHT)
+        noisy = self._examples("orders-dev", _TRUE_WEIGHT, self._in_noise)
+        others = self._amid_speech(_weighed(clean[::4], 1)) + self.sentences[::8]
+        trials = [Trial(grammar, clean + noisy + others), Trial(grammar, noisy[::2], True)]
+        for drink in sorted({(each.slots or {}).get(_DRINK, "") for each in clean} - {""}):
+            lacking = compile_grammar(without_value(source, drink), self._model.lexicon)
+            own = [Example(x.scores, (), 2) for x in clean if (x.slots or {}).get(_DRINK) == drink]
+            trials += [Trial(lacking, own), Trial(lacking, own[::2], True)]
         return trials
 
     def _names(self, kind: str) -> list[str]:
@@ -110,10 +144,13 @@ class DevSets:
         return [name for name in names if name.partition("-")[0] not in ("libri", "arabic")]
 
     def _read(self, name: str, every: int = 1) -> list[tuple[Utterance, np.ndarray]]:
-        path = self._sets / f"{name}.jsonl"
         if name not in self._clips:
-            self._clips[name] = list(iter_clips(read_utterances(path))) if path.exists() else []
+            self._clips[name] = list(iter_clips(self._utterances(name)))
         return self._clips[name][::every]
+
+    def _utterances(self, name: str) -> Sequence[Utterance]:
+        path = self._sets / f"{name}.jsonl"
+        return read_utterances(path) if path.exists() else []
 
     def _examples(
         self, name: str, weight: float = 1.0, change: _Change = np.asarray, every: int = 1
@@ -137,10 +174,11 @@ class DevSets:
         ratio = speech_power(samples) / max(speech_power(noise), 1e-9)
         return samples + noise * np.float32(ratio**0.5 * 10 ** (-self._random.uniform(5, 20) / 20))
 
-    def _amid_speech(self, examples: Sequence[Example]) -> list[Example]:
+    def _amid_speech(self, examples: Sequence[Example], first: int = 0) -> list[Example]:
         """With the first words of a sentence before it, or the last ones after it."""
         changed = []
-        for at, (example, sentence) in enumerate(zip(examples, self.sentences, strict=False)):
+        pairs = zip(examples, self.sentences[first:], strict=False)
+        for at, (example, sentence) in enumerate(pairs, first):
             steps = self._random.integers(35, 65)
             parts = [example.scores, sentence.scores[-steps:]]
             parts = parts if at % 2 else [sentence.scores[:steps], example.scores]

@@ -31,6 +31,7 @@ class Trial(NamedTuple):
     spots: bool = False
     # The most false alarms: a share of the other examples, or in spotting so many an hour.
     false_alarms: float | None = None
+    hits: float | None = None  # the share of its matches to keep, pooled with other such trials
 
 
 def changed(settings: DecoderSettings, changes: Mapping[str, Any]) -> DecoderSettings:

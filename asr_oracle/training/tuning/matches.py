@@ -1,102 +1,77 @@
-"""Decoding with a grammar: its penalties, what tells a match from a false alarm, and confidence."""
+"""Decoding with a grammar: what tells a match from a near miss or a false alarm."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from asr_oracle._native import ffi, lib
 from asr_oracle.decoding.decoder import PHRASE, WORD, Heard, decode
+from asr_oracle.decoding.match_weights import AT_THE_EDGE, MatchWeights, weights_for
 from asr_oracle.decoding.request import Request
 from asr_oracle.decoding.task import Rows, Task
 from asr_oracle.model.model import Model
 from asr_oracle.model.settings import DecoderSettings
-from asr_oracle.training.tuning.descent import descend
-from asr_oracle.training.tuning.examples import Example, Trial, changed, with_settings
-from asr_oracle.training.tuning.logistic import AGAINST, FREE, logistic_regression
+from asr_oracle.training.tuning.examples import Example, Trial
 
-_ALONE_GRID = {
-    "match_discount": (2, 2.5, 3, 4, 5, 6.5),
-    "long_sentence_discount": (0, 0.5, 1, 1.5, 2, 3),
-    "match_silence_bonus": (-2, -1.5, -1, -0.5, 0, 0.5, 1),
-    "match_state_bonus": (0, 0.25, 0.5, 0.75, 1, 1.5, 2),
-    "match_word_penalty": (0, 2, 4, 6, 9, 12),
-    "branching_penalty": (0, 1, 2, 3, 4.5, 6),
-    "hesitation_penalty": (4, 8, 12, 18, 25),
-}
-_SPOTTING_GRID = {"spotting_discount": (1.5, 2, 2.5, 3, 3.5, 4)}
 _ANY = -1e9
-_PRICE = 0.3  # of a false alarm, against a miss: the threshold already holds their rate
-# The limits of each weight of decoders/decoder_matches.c. The last has no meaning in spotting.
-_LIMITS = (FREE, AGAINST, AGAINST, FREE, FREE, *[AGAINST] * 4)
-_LEAST_LOG_ODDS = -1.0  # however few the false alarms
+_SIZE: int = lib.ASR_EVIDENCE
+_SPREAD = 1.5  # how far few examples may move a weight from its prior
+_SCALES = (0.5, 2.0)
+_FREE, _UP = (None, None), (0.0, None)
+_WHOLE_LIMITS = (_FREE, _UP, _UP, _FREE, _FREE, _UP, _UP, _UP, _UP)
+_WORD_LIMITS = (_FREE, _UP, _FREE, _FREE, _FREE, _UP, _UP, _UP, _UP)
+_Meaning = tuple[str | None, Mapping[str, str]]  # an intent, if it is known, and slots
 
 
-class Candidates(NamedTuple):
-    """The matches that the search proposes in one trial, a row each."""
+class Proposal(NamedTuple):
+    """A match that the search proposes."""
 
-    evidence: np.ndarray
-    margins: np.ndarray
-    weights: np.ndarray
-    was_said: np.ndarray  # a sentence of the grammar, if not this one
-    is_right: np.ndarray
-
-
-class _Truth(NamedTuple):
-    meanings: list[tuple[str | None, Mapping[str, str]]]  # intent, if it is known, and slots
-    is_one_match: bool
+    evidence: np.ndarray  # (1 + words, _SIZE): of the whole, and then of each word
+    weight: float
+    was_said: bool  # a sentence of the grammar, if not this one
+    is_right: bool
 
 
-class _Court:
-    """One trial, with what each of its examples should give."""
+class Hearing(NamedTuple):
+    """What came of a trial."""
 
-    def __init__(self, model: Model, trial: Trial) -> None:
-        self._model, self.trial = model, trial
-        self._cases = [(each, self._truth(each)) for each in trial.examples]
-        if not trial.spots:  # a sentence amid other words may fairly be taken or left
-            self._cases = [x for x in self._cases if x[1].is_one_match or not x[1].meanings]
-        self.wanted = sum(each.weight * len(truth.meanings) for each, truth in self._cases)
-        others = [each for each, truth in self._cases if not truth.is_one_match]
-        hours = sum(len(each.scores) for each in others) * Rows.of(model).step_ms / 3.6e6
-        self.allowed = (trial.false_alarms or 0) * (hours if trial.spots else len(others))
-        self.candidates = cache(self._candidates)
+    trial: Trial
+    proposals: list[Proposal]
+    wanted: int  # matches
+    allowed: float  # false alarms
 
-    def _truth(self, example: Example) -> _Truth:
-        if example.slots is not None:
-            return _Truth([(None, example.slots)], True)
-        found = self.trial.grammar.find(example.words)
-        is_whole = len(found) == 1 and found[0][:2] == (0, len(example.words))
-        return _Truth([(meant.intent, meant.slots) for _, _, meant in found], is_whole)
 
-    def _candidates(self, settings: DecoderSettings) -> Candidates:
-        grammar = self.trial.grammar
-        request = Request(with_settings(self._model, settings), grammar, find=self.trial.spots)
-        task, rows = request.task.changed(least_log_odds=_ANY), []
-        for example, truth in self._cases:
-            wanted = list(truth.meanings)
-            proposed = sorted(_matches(decode(task, example.scores)), key=lambda x: -x[1].fit)
-            for words, match in proposed:
-                meant = grammar.interpret([each.word for each in words]) if wanted else None
-                found = next((each for each in wanted if _agree(each, meant)), None)
-                if found:
-                    wanted.remove(found)
-                elif truth.is_one_match and self.trial.spots:
-                    continue  # a piece of a true match is neither that nor a false alarm
-                judged = (example.weight, bool(found) or truth.is_one_match, bool(found))
-                rows.append((*evidence_of(task, words, match), match.margin, *judged))
-        table = np.array(rows).reshape(-1, lib.ASR_EVIDENCE + 4)
-        margins, weights, was_said, is_right = table[:, -4:].T
-        return Candidates(table[:, :-4], margins, weights, was_said > 0, is_right > 0)
+def hear(model: Model, trial: Trial) -> Hearing:
+    grammar, proposals, wanted, others = trial.grammar, [], 0, []
+    task = Request(model, grammar, find=trial.spots).task.changed(least_log_odds=_ANY)
+    for example in trial.examples:
+        meanings, is_one_match = _truth(trial, example)
+        if meanings and not (is_one_match or trial.spots):
+            continue  # a sentence amid other words may fairly be taken or left
+        wanted += len(meanings)
+        others += [len(example.scores)] * (not is_one_match)
+        for words, match in sorted(_matches(decode(task, example.scores)), key=lambda x: -x[1].fit):
+            meant = grammar.interpret([each.word for each in words]) if meanings else None
+            if found := next((each for each in meanings if _agree(each, meant)), None):
+                meanings.remove(found)
+            elif is_one_match and trial.spots:
+                continue  # a piece of a true match is neither that nor a false alarm
+            judged = (example.weight, bool(found) or is_one_match, bool(found))
+            proposals.append(Proposal(evidence_of(task, words, match), *judged))
+    amount = sum(others) * Rows.of(model).step_ms / 3.6e6 if trial.spots else len(others)
+    allowed = np.inf if trial.false_alarms is None else trial.false_alarms * amount
+    return Hearing(trial._replace(examples=()), proposals, wanted, allowed)
 
-    def least_log_odds(self, found: Candidates, weights: np.ndarray) -> float:
-        """That leave no more false alarms than the trial allows."""
-        false = np.sort(found.evidence[~found.was_said] @ weights)[::-1]
-        if self.trial.false_alarms is None or len(false) <= self.allowed:
-            return _LEAST_LOG_ODDS
-        return max(
-            float(np.interp(self.allowed, np.arange(len(false)) + 0.5, false)), _LEAST_LOG_ODDS
-        )
+
+def _truth(trial: Trial, example: Example) -> tuple[list[_Meaning], bool]:
+    """What the example should give, and whether it is one match and no more."""
+    if example.slots is not None:
+        return [(None, example.slots)], True
+    found = trial.grammar.find(example.words)
+    is_whole = len(found) == 1 and found[0][:2] == (0, len(example.words))
+    return [(meant.intent, meant.slots) for _, _, meant in found], is_whole
 
 
 def _matches(events: Sequence[Heard]) -> Iterator[tuple[list[Heard], Heard]]:
@@ -109,68 +84,134 @@ def _matches(events: Sequence[Heard]) -> Iterator[tuple[list[Heard], Heard]]:
             words = []
 
 
-def _agree(wanted: tuple[str | None, Mapping[str, str]], meant: Any) -> bool:
+def _agree(wanted: _Meaning, meant: Any) -> bool:
     intent, slots = wanted
     return intent in (None, meant.intent) and slots.items() <= meant.slots.items()
 
 
-def evidence_of(task: Task, words: Sequence[Heard], match: Heard) -> list[float]:
-    fields = [(each.kind, each.speech, each.word, each.start, each.end) for each in words]
-    events, evidence = ffi.new("asr_event[]", fields), ffi.new("float[]", lib.ASR_EVIDENCE)
-    for event, word in zip(events, words, strict=True):
-        event.fit = word.fit
-    graph = ffi.addressof(task.struct, "graph")
-    lib.asr_match_evidence(graph, events, len(words), match.speech, evidence)
-    return list(evidence)
+def evidence_of(task: Task, words: Sequence[Heard], match: Heard) -> np.ndarray:
+    names = ("speech", "word", "start", "end", "fit", "rival_lead", "burst")
+    events = ffi.new("asr_event[]", [{name: getattr(x, name) for name in names} for x in words])
+    evidence = np.empty((1 + len(words), _SIZE), np.float32)
+    graph, cells = ffi.addressof(task.struct, "graph"), ffi.from_buffer("float[]", evidence)
+    lib.asr_match_evidence(graph, events, len(words), match.speech, cells)
+    return evidence[[True, *(each.word < graph.word_count for each in words)]]
 
 
-class _Judge:
-    """The trials of one kind: of a match alone, or of spotting."""
+class Evidence:
+    """That of many proposals of one kind, as arrays. There must be one at least."""
 
-    def __init__(self, model: Model, trials: Sequence[Trial], spots: bool) -> None:
-        self.courts = [_Court(model, each) for each in trials if each.spots == spots]
-        self.name = "spotting_weights" if spots else "alone_weights"
-        self._limits = (*_LIMITS[:-1], (0.0, 0.0)) if spots else _LIMITS
-        self.fitted = cache(self._fitted)
+    def __init__(self, hearings: Sequence[Hearing]) -> None:
+        proposals = [each for hearing in hearings for each in hearing.proposals]
+        rows, *columns = zip(*proposals, strict=True)
+        self.weights, self.was_said, self.is_right = map(np.array, columns)
+        self.spots = hearings[0].trial.spots
+        self._owners = np.repeat(np.arange(len(rows)), [len(each) for each in rows])
+        is_whole = np.diff(self._owners, prepend=-1)[:, None] > 0
+        self._rows = np.hstack([np.concatenate(rows) * is_whole, np.concatenate(rows) * ~is_whole])
 
-    def pooled(self, settings: DecoderSettings) -> Candidates:
-        found = [court.candidates(settings) for court in self.courts]
-        return Candidates(*map(np.concatenate, zip(*found, strict=True)))
+    def _odds_against(self, weights: np.ndarray) -> np.ndarray:
+        return np.exp((self._rows @ weights).clip(-30, 30))
 
-    def _fitted(self, settings: DecoderSettings) -> tuple[float, ...]:
-        """The weights of the evidence, and the least log odds."""
-        found, (*prior, least) = self.pooled(settings), getattr(settings, self.name)
-        if found.was_said.all() or not found.was_said.any():
-            return (*prior, least)
-        weights = logistic_regression(
-            found.evidence, found.was_said, found.weights, prior, self._limits
-        )
-        held = [each for each in self.courts if each.trial.false_alarms is not None]
-        least = max((x.least_log_odds(x.candidates(settings), weights) for x in held), default=0.0)
-        return (*weights.tolist(), round(least, 2))
+    def log_odds(self, weights: np.ndarray) -> np.ndarray:
+        """`weights` are those of the whole and then those of a word."""
+        return -np.log(np.bincount(self._owners, self._odds_against(weights)))
 
-    def loss(self, settings: DecoderSettings) -> float:
-        """Misses and false alarms. Near the threshold they count in part, to smooth out luck."""
-        found, (*weights, least) = self.pooled(settings), self.fitted(settings)
-        taken = found.weights * (1 + np.tanh(found.evidence @ weights - least)) / 2
-        wanted = sum(court.wanted for court in self.courts)
-        return float(wanted - taken[found.is_right].sum() + _PRICE * taken[~found.was_said].sum())
+    def negative_log_likelihood(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
+        """And its gradient."""
+        odds = self._odds_against(weights)
+        against = np.bincount(self._owners, odds)
+        lost = self.weights @ (np.log1p(against) - ~self.was_said * np.log(against))
+        slopes = self.weights * (1 / (1 + against) - ~self.was_said / against)
+        return float(lost), (slopes[self._owners] * odds) @ self._rows
+
+
+def _by_kind(hearings: Sequence[Hearing]) -> list[list[Hearing]]:
+    """Those of a match alone, and those of spotting, where there is something to learn from."""
+    kinds = ([each for each in hearings if each.trial.spots == spots] for spots in (False, True))
+    return [own for own in kinds if len({p.was_said for each in own for p in each.proposals}) == 2]
+
+
+def _likeliest(
+    kinds: list[Evidence], applied: Any, prior: Sequence[float], limits: Sequence[Any]
+) -> np.ndarray:
+    """`applied` makes a kind's weights of the values that are fitted. It must be linear in them."""
+    from scipy.optimize import minimize
+
+    units = np.eye(len(prior))
+    offsets = [applied(np.zeros(len(prior)), each.spots) for each in kinds]
+    slopes = [
+        np.array([applied(unit, each.spots) for unit in units]) - offset
+        for each, offset in zip(kinds, offsets, strict=True)
+    ]
+
+    def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
+        away = (values - prior) / _SPREAD
+        total, gradient = away @ away / 2, away / _SPREAD
+        for each, offset, slope in zip(kinds, offsets, slopes, strict=True):
+            lost, own = each.negative_log_likelihood(values @ slope + offset)
+            total, gradient = total + lost, gradient + slope @ own
+        return total, gradient
+
+    return minimize(loss, prior, jac=True, bounds=limits, method="L-BFGS-B").x.round(2)
+
+
+def fit_weights(hearings: Sequence[Hearing], prior: MatchWeights) -> MatchWeights:
+    """The constants of decoding/match_weights.py, from trials of one model or several."""
+
+    def weights_of(values: np.ndarray) -> MatchWeights:
+        alone, spotting, word = map(tuple, values[:-1].reshape(3, _SIZE).tolist())
+        return MatchWeights(alone, spotting, word, float(values[-1]))
+
+    def applied(values: np.ndarray, spots: bool) -> np.ndarray:
+        return weights_of(values).applied(DecoderSettings(), spots).ravel()
+
+    limits = (*_WHOLE_LIMITS, *_WHOLE_LIMITS, *_WORD_LIMITS, _WORD_LIMITS[AT_THE_EDGE])
+    kinds = [Evidence(each) for each in _by_kind(hearings)]
+    return weights_of(_likeliest(kinds, applied, np.hstack(prior).tolist(), limits))
+
+
+def fit_settings(
+    hearings: Sequence[Hearing], settings: DecoderSettings, weights: MatchWeights
+) -> DecoderSettings:
+    """The scale and the biases by maximum likelihood. The trials' rates then move the biases."""
+    names = ("match_fit_scale", "match_bias", "spotting_bias")
+
+    def settings_of(values: np.ndarray) -> DecoderSettings:
+        changes: dict[str, Any] = dict(zip(names, values.round(2).tolist(), strict=True))
+        return replace(settings, **changes)
+
+    def applied(values: np.ndarray, spots: bool) -> np.ndarray:
+        return weights.applied(settings_of(values), spots).ravel()
+
+    if not (kinds := _by_kind(hearings)):
+        return settings
+    prior = [getattr(settings, name) for name in names]
+    values = _likeliest(list(map(Evidence, kinds)), applied, prior, (_SCALES, _FREE, _FREE))
+    for own in kinds:
+        spots = own[0].trial.spots
+        values[1 + spots] -= _threshold(own, applied(values, spots))
+    return settings_of(values)
+
+
+def _threshold(hearings: list[Hearing], weights: np.ndarray) -> float:
+    """It keeps just the share of matches that is asked for, unless false alarms forbid that."""
+    threshold = 0.0
+    if held := [each for each in hearings if each.trial.hits is not None and each.proposals]:
+        asked = [each for each in hearings if each.trial.hits is not None]
+        found = Evidence(held)
+        true = np.sort(found.log_odds(weights)[found.is_right])[::-1]
+        wanted = sum((each.trial.hits or 0) * each.wanted for each in asked)
+        threshold = float(np.interp(wanted, np.arange(len(true)) + 0.5, true)) if len(true) else 0.0
+    for each in (each for each in hearings if len(each.proposals) > each.allowed):
+        found = Evidence([each])
+        false = np.sort(found.log_odds(weights)[~found.was_said])[::-1]
+        if len(false) > each.allowed:
+            least = np.interp(each.allowed, np.arange(len(false)) + 0.5, false)
+            threshold = max(threshold, float(least))
+    return threshold
 
 
 def tune_matches(model: Model, trials: Sequence[Trial]) -> DecoderSettings:
-    settings, fitted, seen = model.decoder, {}, []
-    for spots, grid in ((False, _ALONE_GRID), (True, _SPOTTING_GRID)):
-        judge = _Judge(model, trials, spots)
-        if judge.courts:
-            settings = descend(judge.loss, settings, grid, max(0.01 * judge.loss(settings), 1))
-            fitted[judge.name] = judge.fitted(settings)
-            seen.append(judge.pooled(settings))
-    if seen and (said := seen[0].was_said).any():
-        found = seen[0]
-        inputs = np.column_stack([np.ones(said.sum()), np.log1p(found.margins[said] / 10)])
-        prior = settings.match_margin_weights
-        weights = logistic_regression(
-            inputs, found.is_right[said], found.weights[said], prior, (FREE, (0.3, None))
-        )
-        fitted["match_margin_weights"] = tuple(weights.tolist())
-    return changed(settings, fitted)
+    hearings = [hear(model, each) for each in trials]
+    return fit_settings(hearings, model.decoder, weights_for(model))

@@ -1,17 +1,31 @@
 """Near misses: a sentence that was really said, with one word changed in its text."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
+from asr_oracle.grammar import GrammarSource
 from asr_oracle.grammar.pronunciations import PHONES, look_up
 
 FEWEST_WORDS, MOST_WORDS = 3, 8
 _FEWEST_PHONES = 4  # of the word that gives way
 _COMMON_WORDS = 3000
 _LONGEST = 16  # phones
+
+
+def without_value(source: GrammarSource, value: str) -> GrammarSource:
+    """Without the alternatives that end as a slot's value does: no coffee for "iced coffee"."""
+
+    def others(rule: re.Match[str]) -> str:
+        alternatives = re.split(r"\|(?![^\[(]*[\])])", rule[0])
+        kept = [each for each in alternatives if each.split()[-1:] != value.split()[-1:]]
+        return "|".join(kept) if kept else " <VOID>"
+
+    return replace(source, text=re.sub(r"(?<=>\ =)[^;]*", others, source.text))
 
 
 class NearMisses:

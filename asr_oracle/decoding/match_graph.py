@@ -1,0 +1,271 @@
+"""A grammar's graph for the search: its sentences, and all that may be said in and around them.
+
+Other speech is the garbage model. What would change a sentence's meaning, and what is known not to,
+has chains of its own, whose marks decoders/decoder_matches.c reads.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import islice, product
+from math import ceil
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from asr_oracle._native import lib
+from asr_oracle.decoding.graph import (
+    ANY_WORD,
+    FILLER,
+    GIVEN_UP,
+    MATCH_END,
+    SILENT,
+    Chain,
+    Epsilon,
+    Graph,
+    any_speech,
+)
+from asr_oracle.errors import UsageError
+from asr_oracle.grammar.network import Ending
+from asr_oracle.language.english import CONTEXT
+from asr_oracle.language.spoken_numbers import Kind
+from asr_oracle.model.lexicon import SILENCE
+from asr_oracle.model.model import Model
+
+if TYPE_CHECKING:
+    from asr_oracle.grammar import Grammar
+
+_Units = tuple[int, ...]
+_ENDING_MARKS = {Ending.MATCH: MATCH_END, Ending.WAKE: lib.ASR_WAKE_END, Ending.DECOY: GIVEN_UP}
+
+# In nats.
+_MATCH_PENALTY, _WORD_PENALTY, _STATE_BONUS = 6.0, 4.0, 0.5
+_BRANCHING_PENALTY, _MOST_CHOICES = 1.5, 40  # times the logarithm of the words that may come next
+_GARBAGE_AROUND, GARBAGE_WITHIN, _GARBAGE_IN_DICTATION = 4.0, 14.0, 30.0  # for each stretch
+_GIVING_UP_PENALTY = 40.0  # for the beginning of a match that is not finished
+_ASIDE_PENALTY, _ASIDE_STATE_PENALTY = 10.0, 0.25  # so that in doubt, a word is the grammar's
+_TWIN_PENALTY = (
+    30.0  # in its place where the grammar has the same words, which it would put in doubt
+)
+_OPPOSITE_PENALTY = 3.0  # beyond the word's own
+
+_HESITATION_STEPS = 8  # the least, or one would pass for a syllable
+_MOST_WAYS = 3  # of a phrase beside the grammar
+_MOST_NODES_WITH_ALL_ASIDES = 5000
+
+
+def match_graph(grammar: "Grammar", model: Model, spots: bool) -> Graph:
+    """One match at most, or with `spots` any number of them.
+
+    The first nodes are the grammar's states. Its start, to which no word leads, is the background.
+    """
+    if grammar.dictation is not None and model.language_model is None:
+        raise UsageError(
+            "<dictation> needs a language model, and this model has none; use english or "
+            "english-large"
+        )
+    return _Maker(grammar, model, spots).graph()
+
+
+class _Maker:
+    def __init__(self, grammar: "Grammar", model: Model, spots: bool) -> None:
+        self._grammar, self._model, self._spots = grammar, model, spots
+        self._heard = heard = grammar.heard
+        self._silence = tuple(model.lexicon.units_of((SILENCE,)))
+        self._units_of = cache(self._units_of_phrase)
+        self._moves = cache(self._moves_by)
+        self._node_count = len(heard.final_costs)
+        self._chains: list[Chain] = []
+        self._epsilons: list[Epsilon] = []
+        self._after = 0 if spots else self._new_node()
+        kinds = [each.kind for each in grammar.meanings]
+        self._is_number = np.array([kind not in (Kind.OTHER, Kind.AND) for kind in kinds])
+        self._is_dictated = heard.labels == grammar.dictation
+        # The more words may come next, the likelier that one fits a stray sound. Ending costs the
+        # same, so that a match is never split for less.
+        choices = np.bincount(heard.sources, minlength=len(heard.final_costs))
+        branching = _BRANCHING_PENALTY * np.log(choices.clip(1, _MOST_CHOICES))
+        entering = np.where(heard.sources == 0, _MATCH_PENALTY, branching[heard.sources])
+        self._costs = entering + heard.costs + _WORD_PENALTY
+        self._final_costs = heard.final_costs + branching
+
+    def graph(self) -> Graph:
+        within = frozenset(self._heard.sources.tolist()) - {0}
+        self._add_words()
+        self._add_gaps(within)
+        if self._grammar.context.pronunciations:
+            self._add_opposites()
+            self._add_asides(within)
+            self._add_beginnings()
+            self._add_continuations()
+        for node, cost in enumerate(self._final_costs.tolist()):
+            if cost < np.inf:
+                mark = _ENDING_MARKS[self._heard.endings[node]]
+                self._epsilons.append(Epsilon(node, self._after, cost, mark))
+            elif self._spots and node in within:
+                self._epsilons.append(Epsilon(node, self._after, _GIVING_UP_PENALTY, GIVEN_UP))
+        return Graph(
+            len(self._model.lexicon.units),
+            self._node_count,
+            self._chains,
+            self._epsilons,
+            frozenset({0, self._after}),
+            self._grammar.meanings,
+            within if self._spots else frozenset(),
+            _STATE_BONUS,
+            None if self._grammar.dictation is None else self._model.language_model,
+        )
+
+    def _new_node(self) -> int:
+        self._node_count += 1
+        return self._node_count - 1
+
+    def _arcs(self, wanted: np.ndarray) -> Iterator[tuple[int, int, int, float]]:
+        columns = (self._heard.sources, self._heard.targets, self._heard.labels, self._costs)
+        return zip(*(each[wanted].tolist() for each in columns), strict=True)
+
+    def _add_words(self) -> None:
+        self._ways = [
+            tuple(dict.fromkeys(tuple(self._model.lexicon.units_of(way)) for way in ways))
+            for ways in self._grammar.pronunciations
+        ]
+        self._chains += [
+            Chain(source, target, units, word, cost)
+            for source, target, word, cost in self._arcs(~self._is_dictated)
+            for units in self._ways[word]
+        ]
+        self._epsilons += [
+            Epsilon(source, target, _MATCH_PENALTY * (source == 0), action=ANY_WORD, reports=True)
+            for source, target, _, _ in self._arcs(self._is_dictated)
+        ]
+
+    def _add_gaps(self, within: frozenset[int]) -> None:
+        costs = dict.fromkeys(sorted(within), GARBAGE_WITHIN)
+        costs |= dict.fromkeys(
+            self._heard.sources[self._is_dictated].tolist(), _GARBAGE_IN_DICTATION
+        )
+        costs |= dict.fromkeys([0, self._after], _GARBAGE_AROUND)
+        garbage = any_speech(self._model.lexicon)
+        for node, cost in costs.items():
+            self._chains.append(Chain(node, node, self._silence, SILENT))
+            self._chains.append(Chain(node, node, garbage, FILLER, cost))
+
+    def _units_of_phrase(self, phrase: str) -> list[_Units]:
+        ways = product(*map(self._grammar.context.pronunciations.__getitem__, phrase.split()))
+        units_of = self._model.lexicon.units_of
+        found = [
+            tuple(u for way in each for u in units_of(way)) for each in islice(ways, _MOST_WAYS)
+        ]
+        if phrase in CONTEXT["hesitations"]:
+            return [tuple(np.repeat(x, ceil(_HESITATION_STEPS / len(x))).tolist()) for x in found]
+        return found
+
+    def _add(
+        self, source: int, target: int, phrases: Iterable[str], mark: int, cost: float = 0.0
+    ) -> None:
+        for phrase in phrases:
+            for units in self._units_of(phrase):
+                more = 0 if mark == lib.ASR_OPPOSITE else _STATE_BONUS + _ASIDE_STATE_PENALTY
+                nats = (cost or _ASIDE_PENALTY) + more * len(units)
+                self._chains.append(Chain(source, target, units, mark, nats))
+
+    def _add_opposites(self) -> None:
+        opposites = self._grammar.context.opposites
+        for source, target, word, cost in self._arcs(np.isin(self._heard.labels, [*opposites])):
+            others = self._new_from(source, opposites[word])
+            self._add(source, target, others, lib.ASR_OPPOSITE, cost + _OPPOSITE_PENALTY)
+
+    def _add_asides(self, within: frozenset[int]) -> None:
+        heard, count = self._heard, None if len(within) <= _MOST_NODES_WITH_ALL_ASIDES else 1
+        after_number = set(heard.targets[self._is_number[heard.labels]].tolist())
+        dictating = np.r_[heard.sources[self._is_dictated], heard.targets[self._is_dictated]]
+        for node in sorted(within.difference(dictating.tolist())):
+            kinds = [("hesitations", lib.ASR_COURTESY)]
+            kinds += [("negations", lib.ASR_NEGATION)] * (node not in after_number)
+            kinds += [("courtesies", lib.ASR_COURTESY)] * (node not in after_number and not count)
+            for kind, mark in kinds:
+                self._add(node, node, self._new_from(node, CONTEXT[kind][:count]), mark)
+
+        self._add_around(0, [0], "hesitations courtesies openings", lib.ASR_COURTESY)
+        self._add_around(0, [0], "corrections", lib.ASR_CORRECTION)
+        self._add_around(0, [0], "negations other_negations", lib.ASR_NEGATION)
+        if not self._spots:
+            lasts = heard.sources[np.isfinite(heard.final_costs[heard.targets])].tolist()
+            self._add_around(
+                self._after, lasts, "hesitations courtesies closings", lib.ASR_COURTESY
+            )
+            self._add_around(self._after, [], "retractions", lib.ASR_CONTINUATION)
+
+    def _add_around(self, node: int, near: list[int], kinds: str, mark: int) -> None:
+        """The grammar may have the same words from one of the states that are `near`."""
+        for phrase in dict.fromkeys(each for kind in kinds.split() for each in CONTEXT[kind]):
+            if not (self._spots and self._is_sentence(phrase)):
+                self._add(
+                    node, node, [phrase], mark, _TWIN_PENALTY * bool(self._reached(near, phrase))
+                )
+
+    def _is_sentence(self, phrase: str) -> bool:
+        return bool(np.isfinite(self._heard.final_costs[self._reached([0], phrase)]).any())
+
+    def _reached(self, states: list[int], phrase: str) -> list[int]:
+        for word in phrase.split():
+            moves = self._moves(word)
+            states = [target for state in set(states) for target in moves.get(state, ())]
+        return states
+
+    def _moves_by(self, word: str) -> dict[int, list[int]]:
+        labels = [at for at, each in enumerate(self._grammar.words) if each == word]
+        moves: dict[int, list[int]] = {}
+        for source, target, _, _ in self._arcs(np.isin(self._heard.labels, labels)):
+            moves.setdefault(source, []).append(target)
+        return moves
+
+    def _new_from(self, node: int, phrases: Iterable[str]) -> tuple[str, ...]:
+        """Those that the grammar does not itself have there."""
+        return tuple(phrase for phrase in phrases if not self._reached([node], phrase))
+
+    def _number_words(self, kinds: str) -> list[str]:
+        """In spotting, one that is a sentence is no part of the match before it."""
+        words = [word for kind in kinds.split() for word in CONTEXT[kind]]
+        return [word for word in words if not (self._spots and self._is_sentence(word))]
+
+    def _add_beginnings(self) -> None:
+        """What makes another number of the one that a sentence starts with."""
+        arcs = list(self._arcs((self._heard.sources == 0) & self._is_number[self._heard.labels]))
+        if arcs:
+            node, words = (
+                self._new_node(),
+                self._new_from(0, self._number_words("tens scales signs")),
+            )
+            self._add(0, node, words, lib.ASR_CONTINUATION)
+            self._chains += [
+                Chain(node, target, units, word, cost)
+                for _, target, word, cost in arcs
+                for units in self._ways[word]
+            ]
+
+    def _add_continuations(self) -> None:
+        """What carries on the last slot: "five and a half", "twenty two", "five hours thirty"."""
+        heard = self._heard
+        is_end = np.isfinite(heard.final_costs) & (heard.endings == Ending.MATCH)
+        is_end[heard.targets[self._is_dictated]] = False
+        after_number = np.unique(heard.targets[self._is_number[heard.labels]])
+        after_unit = heard.targets[np.isin(heard.sources, after_number)]
+        numbers = self._number_words("units teens tens")
+        joined = [f"{joint} {word}" for joint in CONTEXT["joints"] for word in numbers]
+        tails = [
+            (np.arange(len(is_end)), CONTEXT["fractions"]),
+            (after_number, self._number_words("units teens tens scales")),
+            (after_unit, self._number_words("teens tens") + joined),
+        ]
+        end, starts = self._new_node(), dict[tuple[str, ...], int]()
+        for nodes, all_phrases in tails:
+            for node in np.unique(nodes[is_end[nodes]]).tolist():
+                if (phrases := self._new_from(node, all_phrases)) not in starts:
+                    starts[phrases] = start = self._new_node()
+                    self._add(start, end, phrases, lib.ASR_CONTINUATION)
+                    if not self._spots:  # there, a pause would hold up every match
+                        self._chains.append(Chain(start, start, self._silence, SILENT))
+                self._epsilons.append(
+                    Epsilon(node, starts[phrases], float(self._final_costs[node]))
+                )
+        self._epsilons.append(Epsilon(end, self._after, 0.0, MATCH_END))

@@ -1,0 +1,195 @@
+#include "verifier.h"
+
+#include <string.h>
+
+#include "search_private.h"
+
+#if ASR_HAS_LANGUAGE_MODEL
+
+#define NAT 8                   /* losses are in eighths */
+#define LONGEST_WORD 64         /* steps */
+#define REACH 16                /* steps on either side, over which a longer word may stretch */
+#define SLACK 2                 /* by which a word may begin late or end early */
+#define WIDTH (LONGEST_WORD + 2 * REACH)
+#define DEEPEST 24              /* branches of the prefix tree */
+#define NEVER 16000
+#define CREDIT (NAT / 2)        /* for each step beyond the word that a rival explains as well */
+#define SLACK_LOSS (2 * NAT)    /* for each step of the word that it leaves out */
+#define LEAST_LOSS (NAT / 4)    /* that a step is taken to cost, to prune by */
+#define USUAL_LOSS (2 * NAT)    /* a burst counts what is beyond it */
+#define RAREST (13 * ASR_COSTS_PER_NAT)
+#define SAME_STEPS 3            /* within which two paths have the same word */
+
+struct asr_recent {
+    /* A row has, for each step of the span, the least loss with which a state can be entered. */
+    int16_t rows[DEEPEST + 1][WIDTH + 1];
+    struct { uint32_t word, end; asr_verdict verdict; } known[ASR_VERDICTS];
+    uint32_t next;
+};
+
+/* The word's steps are those from `start` up to `end`, of the `width` that begin at `first`. */
+typedef struct {
+    const asr_verifier *verifier;
+    uint32_t first;
+    int start, end, width;
+} span;
+
+static inline int loss_of(const span *in, int step, uint32_t unit)
+{
+    const asr_verifier *verifier = in->verifier;
+    return verifier->losses[(in->first + (uint32_t)step) % ASR_RECENT_STEPS * verifier->units + unit];
+}
+
+/* `beyond` is the steps by which an edge lies outside the word, or inside it if below 0. */
+static int edge_loss(int beyond)
+{
+    return beyond < -SLACK ? NEVER : beyond < 0 ? -beyond * SLACK_LOSS : -beyond * CREDIT;
+}
+
+static void begin(const span *in, int16_t *row)
+{
+    for (int step = 0; step <= in->width; step++) row[step] = (int16_t)edge_loss(in->start - step);
+}
+
+/* Passes through a row of states. Returns about the least that a word through them could lose. */
+static int pass(const span *in, const uint16_t *units, int states, const int16_t *before, int16_t *after)
+{
+    int hope = NEVER;
+    for (int state = 0; state < states; state++, before = after) {
+        int loss = NEVER;
+        for (int step = 0; step < in->width; step++) {
+            const int next = asr_min(asr_min(loss, before[step]) + loss_of(in, step, units[state]), NEVER);
+            after[step] = (int16_t)loss;
+            loss = next;
+        }
+        after[in->width] = (int16_t)loss;
+    }
+    for (int step = 0; step <= in->width; step++)
+        hope = asr_min(hope, after[step] + (in->end - step) * (step < in->end ? LEAST_LOSS : CREDIT));
+    return hope;
+}
+
+static int end_loss(const span *in, const int16_t *row)
+{
+    int least = NEVER;
+    for (int step = asr_max(in->end - SLACK, 0); step <= in->width; step++)
+        least = asr_min(least, row[step] + edge_loss(step - in->end));
+    return least;
+}
+
+/* The least loss of any word, if that is below `least`: depth first, with branch and bound. */
+static int best_rival(const span *in, int least)
+{
+    const asr_language_model *model = in->verifier->language;
+    int16_t (*rows)[WIDTH + 1] = in->verifier->recent->rows;
+    const asr_branch *next[DEEPEST], *last[DEEPEST];
+    next[0] = model->branches + model->branches[0].children;
+    last[0] = model->branches + model->branches[1].children;
+    for (int depth = 0; depth >= 0;) {
+        if (next[depth] == last[depth]) {
+            depth--;
+            continue;
+        }
+        const asr_branch *branch = next[depth]++;
+        const uint16_t *units = model->branch_units + asr_branch_units(branch);
+        if (asr_branch_cost(branch) > RAREST
+            || pass(in, units, asr_branch_states(branch), rows[depth], rows[depth + 1]) >= least)
+            continue;
+        for (uint32_t leaf = 0; leaf < asr_branch_ends(branch); leaf++)
+            if (model->leaf_costs[branch->first_leaf + leaf] <= RAREST)
+                least = asr_min(least, end_loss(in, rows[depth + 1]));
+        if (depth + 1 < DEEPEST) {
+            next[++depth] = model->branches + branch[0].children;
+            last[depth] = model->branches + branch[1].children;
+        }
+    }
+    return least;
+}
+
+/* Aligns one pronunciation with the word's own steps, and returns its loss. Along that path,
+ * `burst` is the peak of Page's CUSUM. */
+static int align(const span *in, const uint16_t *units, int states, int *burst)
+{
+    int16_t (*rows)[WIDTH + 1] = in->verifier->recent->rows;
+    int16_t *loss = rows[1], *level = rows[2], *peak = rows[3];     /* of each state, from 1 */
+    if (states > in->end - in->start) return NEVER;
+    for (int state = 0; state <= states; state++) loss[state] = NEVER, level[state] = peak[state] = 0;
+    for (int step = in->start; step < in->end; step++) {
+        loss[0] = step == in->start ? 0 : NEVER;
+        for (int state = states; state > 0; state--) {
+            const int from = state - (loss[state - 1] < loss[state]), own = loss_of(in, step, units[state - 1]);
+            loss[state] = (int16_t)asr_min(loss[from] + own, NEVER);
+            level[state] = (int16_t)asr_max(level[from] + own - USUAL_LOSS, 0);
+            peak[state] = (int16_t)asr_max(peak[from], level[state]);
+        }
+    }
+    *burst = peak[states];
+    return loss[states];
+}
+
+static asr_verdict verdict_on(const span *in, uint32_t word)
+{
+    const asr_pronunciations *own = in->verifier->own;
+    int16_t (*rows)[WIDTH + 1] = in->verifier->recent->rows;
+    int least = NEVER, aligned = NEVER, burst = 0;
+    begin(in, rows[0]);
+    for (const uint16_t *way = own->ways + own->first_ways[word]; *way; way += 1 + *way) {
+        int peak = 0;
+        const int loss = align(in, way + 1, *way, &peak);
+        if (loss < aligned) aligned = loss, burst = peak;
+        pass(in, way + 1, *way, rows[0], rows[1]);
+        least = asr_min(least, end_loss(in, rows[1]));
+    }
+    const asr_verdict verdict = {(uint8_t)asr_min((least - best_rival(in, least)) / NAT, UINT8_MAX),
+                                 (uint8_t)asr_min(burst / NAT, UINT8_MAX)};
+    return verdict;
+}
+
+int asr_verify(asr_verifier *verifier, uint32_t word, uint32_t start, uint32_t end, asr_verdict *verdict)
+{
+    struct asr_recent *recent = verifier->recent;
+    const uint32_t kept = verifier->steps - verifier->first_step, age = verifier->steps - start;
+    const uint32_t oldest = kept < ASR_RECENT_STEPS ? kept : ASR_RECENT_STEPS;
+    for (uint32_t at = 0; at < ASR_VERDICTS; at++)
+        if (recent->known[at].word == word && recent->known[at].end - end + SAME_STEPS <= 2 * SAME_STEPS) {
+            *verdict = recent->known[at].verdict;
+            return 1;
+        }
+    if (age > oldest || end - start > LONGEST_WORD) return 0;
+
+    const int before = asr_min((int)(oldest - age), REACH), steps = (int)(end - start);
+    const int after = asr_min((int)age - steps, REACH);
+    const span in = {verifier, start - (uint32_t)before, before, before + steps, before + steps + after};
+    const uint32_t at = recent->next++ % ASR_VERDICTS;
+    recent->known[at].word = word;
+    recent->known[at].end = end;
+    *verdict = recent->known[at].verdict = verdict_on(&in, word);
+    return 1;
+}
+
+void asr_verifier_step(asr_verifier *verifier, const int16_t *restrict scores)
+{
+    const uint32_t units = verifier->units;
+    uint8_t *restrict row = verifier->losses + verifier->steps++ % ASR_RECENT_STEPS * units;
+    for (uint32_t unit = 0; unit < units; unit++)
+        row[unit] = (uint8_t)asr_min(-scores[unit] / (ASR_SCORE_SCALE / NAT), UINT8_MAX);
+}
+
+size_t asr_verifier_start(asr_verifier *verifier, const asr_language_model *language,
+                          const asr_pronunciations *own, uint32_t units, uint32_t first_step, void *memory)
+{
+    size_t used = 0;
+    verifier->language = language;
+    verifier->own = own;
+    verifier->recent = asr_carve(memory, &used, sizeof *verifier->recent);
+    verifier->losses = asr_carve(memory, &used, (size_t)ASR_RECENT_STEPS * units);
+    verifier->units = units;
+    verifier->first_step = verifier->steps = first_step;
+    if (memory) {
+        memset(verifier->recent, 0xFF, sizeof *verifier->recent);
+        verifier->recent->next = 0;
+    }
+    return used;
+}
+
+#endif

@@ -1,0 +1,186 @@
+"""What a grammar refuses, what it passes over, and wake phrases, in the bundled models' units."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from asr_oracle import UsageError, load_model
+from asr_oracle.decoding.decoder import decode
+from asr_oracle.decoding.endpointing import TurnTaker
+from asr_oracle.decoding.request import request_for
+from asr_oracle.decoding.transcriber import Transcriber, transcript_of
+from asr_oracle.grammar.pronunciations import look_up
+
+pytestmark = pytest.mark.filterwarnings("ignore::asr_oracle.AsrOracleWarning")
+HOUSE = """
+    public <unlock> = unlock the (front | back) {door} door;
+    public <light> = turn on the (kitchen | bedroom) {room} light;
+    public <check> = the door is locked;
+    public <timer> = set a timer for (1..12) {hours} hours;
+    public <volume> = set the volume to (10 | 20) {level};
+    public <wait> = (5 | 6) {minutes} minutes please;
+    public <quiet> = do not disturb;
+    public <agent> = agent;
+    public <answer> = <yes_no> {answer};"""
+recognizer = cache(load_model)
+
+
+def scores_of(model, text):
+    """Each word's units lead all others for two steps each. _ is 0.2 s of silence."""
+    lexicon, units = model.lexicon, []
+    for word in f"_ {text} _".split():
+        own = lexicon.units_of(("sil",) if word == "_" else look_up(word)[0])
+        units += np.repeat(own, {"_": 10, "um": 4, "uh": 6}.get(word, 2)).tolist()
+    shape = (len(units), model.network.units + model.network.cues)
+    scores = np.random.default_rng(0).uniform(-9, -5, shape).astype(np.float32)
+    scores[np.arange(len(units)), units] = 0
+    return scores
+
+
+def hear(said, name="english", grammar=HOUSE, **options):
+    model = recognizer(name).model
+    request = request_for(model, grammar=grammar, **options)
+    return transcript_of(request, [Transcriber(request).finish(scores_of(model, said), np.inf)])
+
+
+def intents(said, *arguments, **options):
+    return [each.intent for each in hear(said, *arguments, **options).matches]
+
+
+@pytest.mark.parametrize("name", ["english", "default"])
+@pytest.mark.parametrize("find", [False, True])
+class TestAMatch:
+    @pytest.mark.parametrize(
+        ("said", "intent"),
+        [
+            ("um could you unlock the uh front door please", "unlock"),
+            ("please turn on the _ um _ kitchen light thank you", "light"),
+            ("no _ an agent please", "agent"),
+            ("not billing _ i mean the agent", "agent"),
+            ("do not disturb", "quiet"),
+            ("i don't like it _ _ _ _ _ _ _ _ unlock the back door", "unlock"),
+            ("set a timer for two hours", "timer"),
+            ("no", "answer"),
+        ],
+    )
+    def test_outlasts_hesitations_politeness_and_corrections(self, said, intent, name, find):
+        assert intents(said, name, find=find)[-1:] == [intent]
+
+    @pytest.mark.parametrize(
+        "said",
+        [
+            "do not unlock the front door",
+            "don't _ _ unlock the front door",
+            "please never ever unlock the back door",
+            "i don't want you to unlock the back door",
+            "the door is not locked",
+            "the door is unlocked",
+            "lock the front door",
+            "turn off the kitchen light",
+            "turn on the garage light",
+            "unlock the",
+            "set a timer for two hours and a half",
+            "set a timer for two hours and ten minutes",
+            "set a timer for thirteen hours",
+            "set the volume to twenty five",
+            "twenty five minutes please",
+        ],
+    )
+    def test_is_none_if_a_word_that_matters_differs(self, said, name, find):
+        assert intents(said, name, find=find) == []
+
+    def test_is_no_impossible_date(self, name, find):
+        assert intents("february thirty first", name, "date", find=find) == []
+        assert hear("february twenty first", name, "date", find=find).slots["date"] == "--02-21"
+
+
+@pytest.mark.parametrize(
+    ("said", "has_rival"), [("poster", True), ("right", False), ("write", False)]
+)
+def test_another_word_is_a_rival_unless_it_sounds_the_same(said, has_rival):
+    model = recognizer("english").model
+    request = request_for(model, phrases=["okay toaster", "okay write"])
+    # The word is out of the verifier's reach by the time that the match is judged.
+    scores = scores_of(model, f"okay {said} {'_ ' * 20}")
+    _, word, *_ = decode(request.task.changed(least_log_odds=-99), scores)
+    assert (word.rival_lead > 10, word.burst > 5) == (has_rival, has_rival)
+
+
+def test_dictation_fills_a_slot_between_the_grammar_s_words():
+    grammar = "public <remind> = remind me to <dictation> {what} [at <time> {when}];"
+    for find in (False, True):
+        heard = hear("remind me to not call the bank at noon", grammar=grammar, find=find)
+        assert heard.slots == {"what": "not call the bank", "when": "12:00"}
+        assert heard.text == "remind me to not call the bank at noon"
+    with pytest.raises(UsageError, match="<dictation> needs a language model"):
+        hear("_", "default", grammar)
+
+
+def test_a_code_with_letters_is_a_number():
+    heard = hear("bravo x forty two", grammar=None, pattern=r"[A-Z]{2}\d\d")
+    assert (heard.digits, heard.numbers[0].digits, heard.matches) == ("BX42", "BX42", ())
+    assert hear("bravo x forty two", grammar=None, choices=["DP9T", "K4L2"]).digits == ""
+
+
+@pytest.mark.parametrize("name", ["english", "default"])
+@pytest.mark.parametrize(
+    ("said", "heard"),
+    [
+        ("do not disturb", []),
+        ("hey jarvis", []),
+        ("hey jarvis do not disturb", ["quiet"]),
+        ("hey jarvis _ _ _ _ _ _ _ _ please do not disturb", ["quiet"]),
+        (f"hey jarvis {'_ ' * 17} do not disturb", []),
+        ("hey jar _ do not disturb", []),
+        ("hey jarvis do not disturb _ _ _ _ _ _ the door is locked", ["quiet"]),
+        ("do not disturb hey jarvis the door is locked", ["check"]),
+    ],
+)
+def test_a_wake_phrase_admits_one_match_until_the_timeout(said, heard, name):
+    assert intents(said, name, wake="hey jarvis", wake_timeout=3) == heard
+
+
+def test_with_a_wake_phrase_only_that_starts_a_turn():
+    model, quiet = recognizer("english").model, "_ " * 20
+    request = request_for(model, grammar=HOUSE, wake="hey jarvis", wake_timeout=3, events=True)
+    turns = TurnTaker(request, 0.5, True, None)
+    said = f"do not disturb {quiet} hey jarvis {quiet} hey jarvis {'_ ' * 8} do not disturb {quiet}"
+    turns.feed(scores_of(model, said))
+    kinds = [each.kind for each in turns.take_events() if each.kind != "partial"]
+    assert kinds == ["speech_start", "no_match", "speech_start", "result"]
+
+
+@pytest.mark.parametrize(
+    ("recording", "grammar", "values"),
+    [
+        ("opposite", "opposite.txt", None),
+        ("turn_off_the_oven", "home.jsgf", None),
+        ("add_bananas", "home.jsgf", None),
+        ("do_not_unlock_the_front_door", "home.jsgf", None),
+        ("wake-part", "wake-part.txt", None),
+        ("wake-rhyme", "wake-rhyme.txt", None),
+        ("february_thirty_first", "date", None),
+        ("half", "amount", "2.50"),
+        ("ninety_nine_cents", "amount", "0.99"),
+        ("a_dollar_fifty", "amount", "1.50"),
+        ("twelve_dollars_fifty", "amount", "12.50"),
+        ("forty_five_pounds_twenty", "amount", "45.20"),
+        ("quarter_of_an_hour", "timer", "900"),
+        ("price", "price.txt", "pay $4.50"),
+        ("units", "units.txt", "add 5 oz"),
+        ("initials", "initials.txt", "led on"),
+        ("roman", "roman.txt", "open chapter ix"),
+        ("range", "range.jsgf", "20"),
+        ("case", "case.jsgf", "New York"),
+        ("nato_DP9TM3", "public <a> = <letters> {code};", "DP9TM3"),
+    ],
+)
+def test_recordings_that_were_once_misheard(shared, recording, grammar, values):
+    folder = shared / "faults" / "grammars"
+    given = folder / grammar if "." in grammar else grammar
+    for find in (False, True):
+        heard = recognizer("english").transcribe(
+            folder / f"{recording}.flac", grammar=given, find=find
+        )
+        assert next(iter(heard.slots.values()), heard.intent) == values
