@@ -84,7 +84,8 @@ class Builder:
             return {"hypotheses": heard, "facts": job.facts, "history": job.history}
 
         def fit_classifier() -> Any:
-            return run(self._job(config, folder), ("oracle", "read", "align", "fit")).classifier
+            stages = ("oracle", "read", "align", "label", "fit")
+            return run(self._job(config, folder), stages).classifier
 
         if config.name not in self._results:
             folder = self._steps.step_folder(config.name)
