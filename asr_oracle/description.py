@@ -24,9 +24,16 @@ def describe_model(name_or_path: str | Path) -> dict[str, Any]:
         # The audio that an output needs, from the start of its own frame.
         "latency_ms": frames_ahead * features.HOP_MS + features.FRAME_MS,
         "vocabulary": list(model.lexicon.words),
+        **_language_model(model),
         **_own_grammar(model),
         "card": model.card,
     }
+
+
+def _language_model(model: Model) -> dict[str, int]:
+    if (own := model.language_model) is None:
+        return {}
+    return {"dictation_words": len(own.words) - 2, "ngrams": own.ngrams}  # less <s> and </s>
 
 
 def _own_grammar(model: Model) -> dict[str, list[str]]:

@@ -152,7 +152,8 @@ void asr_decoder_step(void *context, const float *row)
         search->early_refusal_cost = cost - search->refusal_cost;   /* or they would fill the beam */
     }
     const float cue = scoring->cues ? clamp(row[scoring->units], CUE_FLOOR, CUE_CEILING) : 0;
-    asr_search_step(search, decoder->scores, bonuses, whole_bonus(scoring->cue_weight * cue));
+    bonuses[ASR_CUED] = whole_bonus(scoring->cue_weight * cue);
+    asr_search_step(search, decoder->scores, bonuses);
     if (task->rules.has_matches) asr_matches_step(decoder);
     asr_search_make_room(search, taker_of(task), decoder);
     /* A doubt about some sound long ago says nothing about the next phrase. */

@@ -331,16 +331,10 @@ void asr_end_word(asr_search *search, asr_place node, asr_token token, asr_passa
 static void leave_for_node(asr_search *search, const asr_active *active)
 {
     const asr_arc *arc = &search->graph->arcs[active->place.at];
-    asr_token token = asr_token_at(active, active->states);
-    asr_passage by = {arc->word, arc->word_cost, (uint8_t)(arc->flags & ASR_KIND), 0};
+    const asr_passage by = {arc->word, arc->word_cost, (uint8_t)(arc->flags & ASR_KIND), 0};
     asr_place node = active->place;
-    if (by.kind == ASR_CUED) {
-        const int bonus = asr_cue_since(search, &search->links[token.link], 0);
-        token.score = (int16_t)(token.score + bonus);
-        by.cost = (int16_t)(by.cost - bonus);
-    }
     node.at = arc->target;
-    if (token.score >= search->floor) asr_end_word(search, node, token, by);
+    asr_end_word(search, node, asr_token_at(active, active->states), by);
 }
 
 static void leave_arcs(asr_search *search)
@@ -405,12 +399,12 @@ static void pass_nodes(asr_search *search)
         }
 }
 
-void asr_search_step(asr_search *search, const int16_t *scores, const int16_t *bonuses, int cue)
+void asr_search_step(asr_search *search, const int16_t *scores, const int16_t *bonuses)
 {
     enter_arcs(search, scores, bonuses);
     advance_actives(search, scores, bonuses);
     search->steps++;
-    search->cue = (uint16_t)(search->cue + cue);
+    search->cue = (uint16_t)(search->cue + bonuses[ASR_CUED]);
     search->filler_bonus = bonuses[ASR_FILLER];
     leave_arcs(search);
     pass_nodes(search);

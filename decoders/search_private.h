@@ -190,14 +190,6 @@ static inline uint32_t asr_last_end(const asr_search *search, uint16_t link)
     return last == ASR_NONE ? search->last_end : search->links[last].end;
 }
 
-/* The number cue of the word that began at `entry`. If it passed for a filler, that is made good. */
-static inline int asr_cue_since(const asr_search *search, const asr_link *entry, int was_filler)
-{
-    const int steps = (int)((search->steps - entry->end) & 255);
-    return asr_clamp((int16_t)(search->cue - entry->cue) - was_filler * steps * search->filler_bonus,
-                     -ASR_MAX_BONUS, ASR_MAX_BONUS);
-}
-
 /* search_digits.c. Each takes ASR_REFUSED too. `prefix` may be NULL. */
 asr_progress asr_after_end(const asr_rules *rules, asr_progress progress, uint32_t *prefix);
 asr_progress asr_after_word(const asr_rules *rules, asr_progress progress, int meaning,
@@ -212,8 +204,8 @@ int asr_is_exhausted(const asr_rules *rules, asr_progress progress); /* no digit
 size_t asr_search_start(asr_search *search, const asr_graph *graph, const asr_rules *rules,
                         const asr_search_options *options, uint32_t first_step, void *memory);
 
-/* Takes a score of at most 0 for each unit, a bonus for each kind of arc, and one for cued words. */
-void asr_search_step(asr_search *search, const int16_t *scores, const int16_t *bonuses, int cue);
+/* Takes a score of at most 0 for each unit, and a bonus for each kind of arc. */
+void asr_search_step(asr_search *search, const int16_t *scores, const int16_t *bonuses);
 
 /* Drops every path but the best in `active`, whose digits are then counted from the start. */
 void asr_search_keep_only(asr_search *search, asr_active *active);

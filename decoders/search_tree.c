@@ -168,6 +168,14 @@ static int counts_as_own(const asr_search *search, uint16_t link, uint16_t word)
                & ASR_IS_SCALE);
 }
 
+/* A word of the tree is known only at its end, so it then gets what a cued arc would have. */
+static int cue_since(const asr_search *search, const asr_link *entry, int was_filler)
+{
+    const int steps = (int)((search->steps - entry->end) & 255);
+    return asr_clamp((int16_t)(search->cue - entry->cue) - was_filler * steps * search->filler_bonus,
+                     -ASR_MAX_BONUS, ASR_MAX_BONUS);
+}
+
 static void end_word(asr_search *search, const asr_active *active, uint32_t word, int cost)
 {
     const asr_graph *graph = search->graph;
@@ -182,7 +190,7 @@ static void end_word(asr_search *search, const asr_active *active, uint32_t word
     if (own != ASR_NO_WORD && counts_as_own(search, token.link, own)) {
         by.word = own;
         if (graph->words[own].flags & ASR_NEEDS_NEXT) by.how |= ASR_TENTATIVE;
-        else if (graph->words[own].meaning) bonus = asr_cue_since(search, entry, by.kind == ASR_FILLER);
+        else if (graph->words[own].meaning) bonus = cue_since(search, entry, by.kind == ASR_FILLER);
     } else if (by.kind != ASR_FILLER) {
         by.word = (uint16_t)(graph->word_count + word);
     }

@@ -8,15 +8,17 @@ import click
 from asr_oracle.cli.options import format_option
 from asr_oracle.description import describe_model
 from asr_oracle.display.printable import printable
+from asr_oracle.model.file import DEFAULT_MODEL
 
 
 @click.command("info")
-@click.argument("model", default="default")
+@click.argument("model", default=DEFAULT_MODEL)
 @format_option("text", "json")
 def command(model: str, output_format: str) -> None:
     """Describe a model: its size, its cost, its words and what it was trained on.
 
-    MODEL is a file or a bundled name: default, english, paper-oracle, paper-otn, paper-baseline.
+    MODEL is a file or a bundled name: english-large, which commands use unless told otherwise,
+    english, default, paper-oracle, paper-otn or paper-baseline.
     """
     facts = describe_model(model)
     if output_format == "json":
