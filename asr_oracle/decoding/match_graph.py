@@ -41,12 +41,13 @@ _ENDING_MARKS = {Ending.MATCH: MATCH_END, Ending.WAKE: lib.ASR_WAKE_END, Ending.
 _MATCH_PENALTY, _WORD_PENALTY, _STATE_BONUS = 6.0, 4.0, 0.5
 _BRANCHING_PENALTY, _MOST_CHOICES = 1.5, 40  # times the logarithm of the words that may come next
 _GARBAGE_AROUND, GARBAGE_WITHIN, _GARBAGE_IN_DICTATION = 4.0, 14.0, 30.0  # for each stretch
+_LONG_SENTENCES = 2.0  # more for each step of garbage, where it could hardly be taken for a match
 _GIVING_UP_PENALTY = 40.0  # for the beginning of a match that is not finished
-_ASIDE_PENALTY, _ASIDE_STATE_PENALTY = 10.0, 0.25  # so that in doubt, a word is the grammar's
-_TWIN_PENALTY = (
-    30.0  # in its place where the grammar has the same words, which it would put in doubt
-)
-_OPPOSITE_PENALTY = 3.0  # beyond the word's own
+# An aside costs as much as some steps of garbage, so that in doubt a word is the grammar's.
+_ASIDE_STEPS, _ASIDE_STATE_PENALTY = 4.5, 0.25
+_ASIDE_AMID = 6.0  # more, within a match, or for a harmless one amid other speech
+_TWIN_PENALTY = 18.0  # more, where the grammar has the same words, which it would put in doubt
+_OPPOSITE_PENALTY = 6.0  # beyond the word's own
 
 _HESITATION_STEPS = 8  # the least, or one would pass for a syllable
 _MOST_WAYS = 3  # of a phrase beside the grammar
@@ -66,6 +67,27 @@ def match_graph(grammar: "Grammar", model: Model, spots: bool) -> Graph:
     return _Maker(grammar, model, spots).graph()
 
 
+def garbage_penalty(grammar: "Grammar", model: Model) -> float:
+    """For each step."""
+    is_long = grammar.dictation is not None or resists_other_speech(grammar)
+    return model.decoder.match_garbage_penalty + _LONG_SENTENCES * is_long
+
+
+def resists_other_speech(grammar: "Grammar") -> bool:
+    """Whether stray words could hardly be a match, or be added to one.
+
+    That is so if every sentence has three words or more, and none can go on with a number word.
+    """
+    graph = grammar.sentences
+    is_final = np.isfinite(graph.final_costs)
+    after_one = graph.targets[graph.sources == 0]
+    after_two = graph.targets[np.isin(graph.sources, after_one)]
+    extensions = np.unique(graph.labels[is_final[graph.sources]]).tolist()
+    return not (is_final[after_one].any() or is_final[after_two].any()) and all(
+        grammar.meanings[word].kind in (Kind.OTHER, Kind.AND) for word in extensions
+    )
+
+
 class _Maker:
     def __init__(self, grammar: "Grammar", model: Model, spots: bool) -> None:
         self._grammar, self._model, self._spots = grammar, model, spots
@@ -73,6 +95,7 @@ class _Maker:
         self._silence = tuple(model.lexicon.units_of((SILENCE,)))
         self._units_of = cache(self._units_of_phrase)
         self._moves = cache(self._moves_by)
+        self._aside_penalty = _ASIDE_STEPS * garbage_penalty(grammar, model)
         self._node_count = len(heard.final_costs)
         self._chains: list[Chain] = []
         self._epsilons: list[Epsilon] = []
@@ -164,8 +187,8 @@ class _Maker:
     ) -> None:
         for phrase in phrases:
             for units in self._units_of(phrase):
-                more = 0 if mark == lib.ASR_OPPOSITE else _STATE_BONUS + _ASIDE_STATE_PENALTY
-                nats = (cost or _ASIDE_PENALTY) + more * len(units)
+                own = self._aside_penalty + (_STATE_BONUS + _ASIDE_STATE_PENALTY) * len(units)
+                nats = cost + own * (mark != lib.ASR_OPPOSITE)
                 self._chains.append(Chain(source, target, units, mark, nats))
 
     def _add_opposites(self) -> None:
@@ -183,7 +206,9 @@ class _Maker:
             kinds += [("negations", lib.ASR_NEGATION)] * (node not in after_number)
             kinds += [("courtesies", lib.ASR_COURTESY)] * (node not in after_number and not count)
             for kind, mark in kinds:
-                self._add(node, node, self._new_from(node, CONTEXT[kind][:count]), mark)
+                self._add(
+                    node, node, self._new_from(node, CONTEXT[kind][:count]), mark, _ASIDE_AMID
+                )
 
         self._add_around(0, [0], "hesitations courtesies openings", lib.ASR_COURTESY)
         self._add_around(0, [0], "corrections", lib.ASR_CORRECTION)
@@ -199,9 +224,9 @@ class _Maker:
         """The grammar may have the same words from one of the states that are `near`."""
         for phrase in dict.fromkeys(each for kind in kinds.split() for each in CONTEXT[kind]):
             if not (self._spots and self._is_sentence(phrase)):
-                self._add(
-                    node, node, [phrase], mark, _TWIN_PENALTY * bool(self._reached(near, phrase))
-                )
+                cost = _TWIN_PENALTY * bool(self._reached(near, phrase))
+                is_idle = self._spots and mark != lib.ASR_NEGATION
+                self._add(node, node, [phrase], mark, cost + _ASIDE_AMID * is_idle)
 
     def _is_sentence(self, phrase: str) -> bool:
         return bool(np.isfinite(self._heard.final_costs[self._reached([0], phrase)]).any())

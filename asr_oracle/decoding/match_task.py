@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from asr_oracle._native import lib
-from asr_oracle.decoding.match_graph import GARBAGE_WITHIN
+from asr_oracle.decoding.match_graph import GARBAGE_WITHIN, garbage_penalty
 from asr_oracle.decoding.match_weights import weights_for
 from asr_oracle.decoding.packing import whole_cost
 from asr_oracle.decoding.task import Rows
-from asr_oracle.language.spoken_numbers import Kind
 from asr_oracle.model.model import Model
 
 if TYPE_CHECKING:
@@ -22,7 +21,6 @@ NEGATION_REACH = 1.0
 # In nats.
 _EXTENSION_LEAD = 10.0  # beyond the penalty of garbage, that a match needs over a longer one
 _SILENCE_BONUS = 0.5  # a step
-_LONG_SENTENCES = 2.0  # more for each step of garbage, where it could hardly be taken for a match
 _ASIDE_FIT = 1.3  # a step
 _MARGIN_BIAS, _MARGIN_WEIGHT = 0.45, 2.4
 _TREE = ("branches", "branch_units", "leaf_costs")  # all that the verifier needs
@@ -31,8 +29,7 @@ _TREE = ("branches", "branch_units", "leaf_costs")  # all that the verifier need
 def match_fields(grammar: "Grammar", model: Model, spots: bool) -> dict[str, Any]:
     settings, steps = model.decoder, Rows.of(model).steps
     whole_weights, word_weights = weights_for(model).applied(settings, spots)
-    is_long = grammar.dictation is not None or resists_other_speech(grammar)
-    garbage = whole_cost(settings.match_garbage_penalty + _LONG_SENTENCES * is_long)
+    garbage = whole_cost(garbage_penalty(grammar, model))
     fields = {
         "scoring": {
             "garbage_penalty": min(max(garbage, 0), lib.ASR_MAX_BONUS // 2),
@@ -65,18 +62,3 @@ def _pronunciations(grammar: "Grammar", model: Model) -> dict[str, np.ndarray]:
             cells += [len(units), *units]
         cells.append(0)
     return {"first_ways": np.array(firsts, np.uint32), "ways": np.array(cells, np.uint16)}
-
-
-def resists_other_speech(grammar: "Grammar") -> bool:
-    """Whether stray words could hardly be a match, or be added to one.
-
-    That is so if every sentence has three words or more, and none can go on with a number word.
-    """
-    graph = grammar.sentences
-    is_final = np.isfinite(graph.final_costs)
-    after_one = graph.targets[graph.sources == 0]
-    after_two = graph.targets[np.isin(graph.sources, after_one)]
-    extensions = np.unique(graph.labels[is_final[graph.sources]]).tolist()
-    return not (is_final[after_one].any() or is_final[after_two].any()) and all(
-        grammar.meanings[word].kind in (Kind.OTHER, Kind.AND) for word in extensions
-    )

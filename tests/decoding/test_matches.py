@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from asr_oracle import UsageError
 from asr_oracle._native import lib
 from asr_oracle.decoding.decoder import decode
-from asr_oracle.decoding.match_graph import match_graph
-from asr_oracle.decoding.match_task import resists_other_speech
+from asr_oracle.decoding.match_graph import match_graph, resists_other_speech
 from asr_oracle.decoding.plain_search import PlainSearch
 from asr_oracle.decoding.request import request_for
 from asr_oracle.decoding.transcriber import Transcriber, transcript_of
