@@ -6,6 +6,8 @@
  * product over its words and gaps. */
 #include "decoder_private.h"
 
+#define UNKNOWN_RIVAL 1.5f      /* log odds; a dictated word may stand for one that the model lacks */
+
 static void write_digits(asr_decoder *decoder, asr_reading reading, asr_event *event)
 {
     char *digits = event->digits;
@@ -187,7 +189,8 @@ void asr_numbers_take(void *context, const asr_link *link, int margin, int gap_m
     word.start = asr_later(word.start, last_end);
     word.end = asr_later(word.end, word.start + 1);
     word.is_number = known.meaning != 0;
-    const float bias = task->word_bias + (word.is_from_language_model ? task->language_bias : 0);
+    float bias = task->word_bias + (word.is_from_language_model ? task->language_bias : 0);
+    if (link->word >= task->graph.word_count) bias -= UNKNOWN_RIVAL;
     word.confidence = asr_belief(task, bias - task->fit_weight * word.fit, word.margin);
     const int is_joined = !asr_gap_parts_words(&task->rules, word.start - last_end, word.speech);
 

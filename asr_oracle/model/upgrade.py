@@ -37,12 +37,12 @@ def upgraded_settings(stored: Mapping[str, Any], has_words: bool = False) -> Dec
         old |= {
             "language_weight": stored.get("talk_language_weight", 3.0),
             "word_penalty": stored.get("talk_string_penalty", 8.0),
-            "opening_penalty": stored.get("talk_opening_penalty", 6.0),
+            "opening_penalty": stored.get("talk_opening_penalty", 6.0) - 6,
             "switch_penalty": stored.get("talk_leaving_penalty", 22.0),
             "cue_weight": stored.get("talk_cue_weight", 0.15),
             "filler_penalty": 0.0,
             "state_bonus": 0.0,
-            "garbage_penalty": 3.0,
+            "least_word_confidence": 0.8,
             "beam": 16.0,
         }
     old["match_garbage_penalty"] = stored.get("match_discount", 3.0)
