@@ -105,8 +105,9 @@ def test_a_file_of_format_2_keeps_its_tree_its_residual_connection_and_its_cue()
     assert cues.tolist() == [21, 22, 43]  # 20 times the step before, and the step itself
 
 
-def test_a_file_of_format_2_keeps_its_common_words_and_accents():
-    model = read_model(TIED.with_name("model-v2-talk.safetensors"))
+@pytest.mark.parametrize("name", ["model-v2-talk", "model-v3"])
+def test_a_file_keeps_its_language_model_and_accents(name):
+    model = read_model(TIED.with_stem(name))
     assert model.lexicon.accents == {"one": (("a", "a", "a"),)}
     language, arrays = model.language_model, model.language_model.arrays
     costs = zip(arrays["leaf_words"], arrays["leaf_costs"], strict=True)
