@@ -269,7 +269,7 @@ def test_a_damaged_model_gets_one_line(run, record):
 
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_a_closed_pipe_and_ctrl_c_end_quietly(start, record, jobs):
-    sources = [record("a.wav", times=10)] * 2000
+    sources = ["--model", "default", *[record("a.wav", times=10)] * 2000]
     closed = start("decode", *sources, "--jobs", jobs)
     closed.stdout.readline()
     closed.stdout.close()

@@ -124,7 +124,7 @@ def test_a_kill_leaves_no_worker_behind_and_the_batch_resumes(run, start, record
     first = record("calls/000.wav", times=30)
     for at in range(1, 40):
         os.link(first, f"calls/{at:03}.wav")
-    call = ["decode", "calls", "--jobs", 2, "--out", "out"]
+    call = ["decode", "calls", "--model", "default", "--jobs", 2, "--out", "out"]
     killed = start(*call)
     while not JOURNAL.exists() or JOURNAL.read_bytes().count(b"\n") < 2:
         assert killed.poll() is None

@@ -1,6 +1,7 @@
 """An evaluation as text for a terminal."""
 
 import textwrap
+from unicodedata import east_asian_width
 
 from asr_oracle.display.printable import printable
 from asr_oracle.evaluation.reports import tables
@@ -8,6 +9,7 @@ from asr_oracle.evaluation.reports.summary import summaries
 from asr_oracle.evaluation.results import Experiment
 
 _ROWS_SHOWN = 5
+_PAD = "\N{ZERO WIDTH SPACE}"
 
 
 def as_text(experiment: Experiment) -> str:
@@ -24,7 +26,12 @@ def as_text(experiment: Experiment) -> str:
 def _lay_out(table: tables.Table) -> str:
     from tabulate import tabulate
 
-    rows = [list(map(printable, row)) for row in (table.header, *table.rows)]
+    rows = [[_padded(printable(cell)) for cell in row] for row in (table.header, *table.rows)]
     sides = ["left" if at < table.labels else "right" for at in range(len(table.header))]
     text = tabulate(rows, tablefmt="plain", colalign=sides, disable_numparse=True)
-    return f"{printable(table.title)}\n{textwrap.indent(text, '  ')}"
+    return f"{printable(table.title)}\n{textwrap.indent(text.replace(_PAD, ''), '  ')}"
+
+
+def _padded(cell: str) -> str:
+    """tabulate counts a wide character as two columns only with wcwidth, which is 4 MB."""
+    return "".join(each + _PAD * (east_asian_width(each) in "WF") for each in cell)
