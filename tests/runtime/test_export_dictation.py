@@ -13,6 +13,7 @@ from asr_oracle.cli import main
 from asr_oracle.decoding.written import Span, written_forms
 
 EXAMPLES = Path(asr_oracle.__file__).parent / "grammar" / "examples"
+NUMBER = EXAMPLES.parents[1] / "example.wav"
 FLAGS = "-O0 -pedantic -Wall -Wextra -Werror -fsanitize=address,undefined -fno-sanitize-recover=all"
 
 
@@ -95,22 +96,57 @@ def test_c_and_python_write_any_sentence_alike(dictating, run, tmp_path):
     assert run(tmp_path / "write", stdin="".join(lines).encode()).splitlines() == expected
 
 
-def test_webassembly_gives_the_json_of_decode(sentences, run, capsys, tmp_path):
+def in_node(run, folder, samples, **options):
     pytest.importorskip("ziglang")
-    asr_oracle.export("english", "web", tmp_path, dictation=True)
+    asr_oracle.export("english", "web", folder, **options)
     script = f"""
         import {{ readFileSync }} from "node:fs";
-        import {{ load }} from "{(tmp_path / "recognizer.mjs").as_uri()}";
+        import {{ load }} from "{(folder / "recognizer.mjs").as_uri()}";
         console.log(JSON.stringify((await load()).transcribe(readFileSync(0), 16000)));"""
-    heard = run("node", "--input-type=module", "-e", script, stdin=sentences[0].tobytes())
-    options = ("--model", "english", "--dictation", "--format", "json")
-    expected = json.loads(printed(capsys, sentences[1], *options))
-    assert json.loads(heard) | {key: expected[key] for key in ("audio", "id")} == expected
+    return json.loads(run("node", "--input-type=module", "-e", script, stdin=samples.tobytes()))
+
+
+def as_json(capsys, *arguments):
+    record = json.loads(printed(capsys, "--model", "english", "--format", "json", *arguments))
+    return {key: value for key, value in record.items() if key not in ("audio", "id")}
+
+
+def test_webassembly_gives_the_json_of_decode(sentences, run, capsys, tmp_path):
+    expected = as_json(capsys, sentences[1], "--dictation")
+    assert in_node(run, tmp_path, sentences[0], dictation=True) == expected
     assert len(expected["numbers"]) > 1
 
 
+def test_a_wake_phrase_a_list_a_typed_slot_and_free_text_reach_both_forms(run, tmp_path):
+    wake, timer, amount = (
+        read_audio(path, sample_rate=16000)
+        for path in (NUMBER, EXAMPLES / "timer.flac", EXAMPLES / "amount.flac")
+    )
+    quiet = np.zeros(32000)
+    audio = np.concatenate([timer, quiet, wake, timer, quiet, wake, amount, quiet])
+    samples = np.rint(32767 * audio).astype("<i2")
+    options = {
+        "grammar": "#JSGF V1.0; grammar g;"
+        "public <pay> = (pay | send | transfer) <dictation> {what};"
+        "public <set> = set (a | the) <thing> {thing} for <duration> {seconds};",
+        "lists": {"thing": ["Timer", "alarm"]},
+        "wake": "zero four one five five nine two",
+    }
+    matches = asr_oracle.load_model("english").transcribe(samples, 16000, **options).matches
+    assert [each.intent for each in matches] == ["set", "pay"]
+    assert matches[0].slots == {"thing": "Timer", "seconds": "1500"}
+    assert "dollars" in matches[1].slots["what"]
+    asr_oracle.export("english", "c", tmp_path / "c", **options)
+    run("make", "-C", tmp_path / "c", "CFLAGS=-O1 -Wall -Wextra -Werror", needs=["cc"])
+    lines = run(tmp_path / "c" / "decode", "--raw-rate", 16000, "-", stdin=samples.tobytes())
+    expected = [[x.text, x.intent, *map("=".join, x.slots.items())] for x in matches]
+    assert [line.split("\t") for line in lines.splitlines()] == expected
+    heard = in_node(run, tmp_path / "web", samples, **options)["matches"]
+    assert [[x["text"], x["intent"], *map("=".join, x["slots"].items())] for x in heard] == expected
+
+
 def test_a_space_parts_numbers_that_other_words_part_and_not_a_pause(run, capsys, tmp_path):
-    number = read_audio(EXAMPLES.parents[1] / "example.wav")
+    number = read_audio(NUMBER)
     words = read_audio(EXAMPLES / "menu.flac")
     audio = np.concatenate([number, words, number, np.zeros(16000), number])
     samples = np.rint(32767 * audio).astype("<i2")

@@ -7,6 +7,7 @@ import threading
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -270,9 +271,7 @@ def test_one_key_starts_and_stops_the_microphone_and_its_results_stay(page, call
     assert first < second
 
 
-def test_the_sides_of_a_call_are_heard_apart_and_stereo_is_not(
-    page, two_numbers, tmp_path
-):
+def test_the_sides_of_a_call_are_heard_apart_and_stereo_is_not(page, two_numbers, tmp_path):
     sides = np.column_stack([two_numbers, np.roll(two_numbers, 24000)])[: len(two_numbers) * 5 // 8]
     sides[:24000, 1] = 0
     page.choose(saved(tmp_path / "sides.wav", sides), "2 results")
@@ -289,6 +288,15 @@ def test_the_page_says_what_it_hears_and_suggests_what_people_say(timer):
             assert page.texts("#examples li")[0] == "set a timer for five minutes"
             assert "only these commands: set timer, cancel timer" in page.texts("#hears")[0]
             assert page.width() <= width
+
+
+def test_the_page_shows_dictation_as_it_is_written(tmp_path):
+    asr_oracle.export("english", "web", tmp_path, dictation=True)
+    said = Path(asr_oracle.__file__).parent / "grammar" / "examples" / "timer.flac"
+    with opened(tmp_path) as page:
+        page.choose(said, "1 result")
+        assert page.texts("#results strong")[0].endswith(" for 25 minutes")
+        assert "twenty five" in " ".join(page.texts("#results .words span"))
 
 
 def test_the_page_takes_files_and_says_what_went_wrong(dialler, dialling, call):

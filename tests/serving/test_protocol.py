@@ -250,6 +250,14 @@ def test_a_client_fills_the_lists_of_the_grammar_that_it_has(server, dial, speec
     assert "a list of phrases for each rule" in line.reply()["error"]
 
 
+def test_a_clients_wake_phrase_must_come_before_its_phrases(server, dial, speech):
+    line = dial(server.url)
+    line.configure(phrases=["five five nine two"], wake="zero four one")
+    assert said(line.say(speech)) == "five five nine two"
+    line.configure(wake=["hey computer"])
+    assert said(line.say(speech)) == ""
+
+
 def test_a_server_that_dictates_gives_vosks_clients_every_word(start_server, dial, speech):
     timer = Path(asr_oracle.__file__).parent / "grammar" / "examples" / "timer.flac"
     audio = np.pad(np.rint(32767 * read_audio(timer)).astype("<i2"), (0, 16000)).tobytes()
