@@ -16,8 +16,6 @@ if __name__ == "__main__":
     lines = sorted(source.read_text("ascii").splitlines())
     with ZipFile(DICTIONARY_FILE, "w") as archive:
         for initial, own in groupby(lines, lambda line: line[0]):
-            member = ZipInfo(
-                initial
-            )  # its date is fixed, so the file is reproducible
+            member = ZipInfo(initial)  # its date is fixed, so the file is reproducible
             archive.writestr(member, "\n".join(own), ZIP_DEFLATED, compresslevel=9)
     print(f"{DICTIONARY_FILE}: {len(lines):,} lines, {DICTIONARY_FILE.stat().st_size:,} bytes")
