@@ -162,7 +162,7 @@ class Config(Settings):
     other: Audio = ()  # speech with none of the words
     noise: Audio = ()
     dev: Audio = ()
-    test: Audio = ()
+    test: Sequence[Annotated[Utterance, _AS_IS]] = ()
 
     # An oracle is whatever `as_oracle` takes. It, or `init`, may be a Config, which is built first.
     oracle: Any = None

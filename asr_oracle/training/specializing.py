@@ -12,6 +12,7 @@ from asr_oracle.decoding.request import checked_sensitivity
 from asr_oracle.errors import AsrOracleWarning, UsageError
 from asr_oracle.grammar import grammar_for
 from asr_oracle.model.file import model_bytes
+from asr_oracle.model.grammar_source import GrammarSource
 from asr_oracle.model.model import Model
 from asr_oracle.model.network import Layer
 
@@ -21,7 +22,7 @@ _MOST_PRUNED = 0.04  # of the weights; the loss of more would cost too many matc
 _SENSITIVITY_LOG_ODDS = 12  # as in decoders/decoder.c
 
 
-def specialized(model: Model, source: Any) -> Model:
+def specialized(model: Model, source: GrammarSource) -> Model:
     """In int8, without the cue and the words that the grammar lacks; and pruned if need be."""
     units, lexicon, grammar = model.network.units, model.lexicon, grammar_for(model, source)
     assert grammar is not None

@@ -61,7 +61,9 @@ def build(run: Run) -> None:
         model = replace(
             model,
             lexicon=with_accents(model.lexicon) if settings["accents"] else model.lexicon,
-            decoder=starts[1].decoder if starts else DecoderSettings(prior_scale=_TUNED_PRIOR_SCALE),
+            decoder=starts[1].decoder
+            if starts
+            else DecoderSettings(prior_scale=_TUNED_PRIOR_SCALE),
             card=make_card(run.recipe, settings, corpus.train, student.init),
             language_model=None,
         )

@@ -154,7 +154,7 @@ class Method:
             fit={key: table[key] for key in ("temperature", "top_class_only") if key in table},
         )
 
-    def _copies(self) -> tuple[int, int]:
+    def _copies(self) -> tuple[Any, Any]:
         """Of the labelled frames, and of the pool."""
         given, settings = self._overrides(), self.settings
         labelled = given.get("labelled_copies", settings["labelled_copies"])

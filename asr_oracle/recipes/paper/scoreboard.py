@@ -119,7 +119,7 @@ def results_markdown(
         lead = with_interval(test["digit_difference"], test["digit_interval"], "+")
         more = "" if (ratio := test["digit_error_ratio"]) is None else f"{ratio - 1:+.1%}"
         tests.append(
-            (*map(test.get, ("a", "b", "set")), lead, more, f"{test['digit_p_value']:.2g}")
+            (test["a"], test["b"], test["set"], lead, more, f"{test['digit_p_value']:.2g}")
         )
     seeds = [f"seed {each['seed']}" for each in first["seeds"]]
     runs = f"mean of {len(seeds)} seeds" if len(seeds) > 1 else "one seed"

@@ -26,8 +26,9 @@ def align_clips(
     model: Model, clips: Sequence[Clip], lexicon: Lexicon | None = None, cued: Cued | None = None
 ) -> list[Clip | None]:
     """Each clip with labels at the model's step, as units of `lexicon` or else of the model."""
+    step, lexicon = model.network.step, lexicon or model.lexicon
     return [
-        path and along(replace(clip, step=model.network.step), path, lexicon or model.lexicon, cued)
+        along(replace(clip, step=step), path, lexicon, cued) if path else None
         for clip, path in zip(clips, alignments(model, clips), strict=True)
     ]
 
@@ -38,7 +39,7 @@ def along(clip: Clip, alignment: Alignment, lexicon: Lexicon, cued: Cued | None 
     spoken = np.flatnonzero(places >= 0)
     firsts, ends = (np.searchsorted(places[spoken], words, side) for side in ("left", "right"))
     spans = np.c_[spoken[firsts], spoken[ends - 1] + 1]
-    cues = np.float16([*cued(clip.words or ()), False])[places] if cued else clip.cues
+    cues = np.array([*cued(clip.words or ()), False], "f2")[places] if cued else clip.cues
     return replace(clip, labels=alignment.units(lexicon), spans=spans, cues=cues)
 
 

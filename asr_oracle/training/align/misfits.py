@@ -33,4 +33,4 @@ def badly_aligned(spoken: Sequence[Clip], verifier: Model, has_learnt_them: bool
         misheard[at] = heard != clip.words
     usual = np.median(scores)
     limit = usual + max(5 * np.median(np.abs(scores - usual)), 0.3)
-    return [spoken[at] for at in np.flatnonzero(misheard & (scores > limit))]
+    return [spoken[at] for at in np.flatnonzero(misheard & (scores > limit)).tolist()]

@@ -42,8 +42,9 @@ def augment(job: Job) -> None:
         if not job.clips:
             job.steps.say(f"Distilling from {store.summary}.")
     else:
-        job.frames, fingerprint, copies = frames_in(clips), fingerprint_of(clips), settings.copies
-        copies = usual_copies(job.frames, settings.epoch_frames) if copies is None else copies
+        job.frames, fingerprint = frames_in(clips), fingerprint_of(clips)
+        usual = usual_copies(job.frames, settings.epoch_frames)
+        copies = usual if settings.copies is None else settings.copies
     if job.clips:
         lexicon = job.model.lexicon
         size = f"{len(lexicon.words)} words, {len(lexicon.units)} units"

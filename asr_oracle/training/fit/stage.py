@@ -126,7 +126,7 @@ def _output(job: Job) -> Any:
     """A softmax can learn only targets that add up to 1."""
     if job.config.network.output or not job.store:
         return job.config.network.output or "softmax"
-    sums = [np.sum(clip.targets, 1, "f4") for clip in job.store.read(job.store.shards[0])]
+    sums = [np.asarray(c.targets, "f4").sum(1) for c in job.store.read(job.store.shards[0])]
     return "softmax" if np.abs(np.concatenate(sums) - 1).mean() < 0.005 else "sigmoid"
 
 

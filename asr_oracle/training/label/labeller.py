@@ -73,7 +73,7 @@ class Labeller:
         if not (path := force_align(scores, lexicon, words)):
             return replace(clip, labels=likeliest)
         clip = along(replace(clip, words=words, is_decoded=True), path, lexicon)
-        return replace(clip, labels=np.where(clip.labels, clip.labels, likeliest))
+        return replace(clip, labels=np.where(units := path.units(lexicon), units, likeliest))
 
     def _as_stored(self, clip: Clip) -> Clip:
         vectors, units = np.asarray(clip.targets), None
