@@ -148,7 +148,7 @@ def delay_row(name: str, delays: Sequence[float], limit: float) -> list[object]:
 
 
 speech_argument = click.argument("speech", type=click.Path(exists=True, path_type=Path))
-model_option = click.option("--model", default="default")
+model_option = click.option("--model", default="english")
 split_option = click.option("--split", type=click.Choice(["dev", "test"]), default="test")
 
 

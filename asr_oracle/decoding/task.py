@@ -35,6 +35,7 @@ _REFUSAL_COST = 3.5  # and half a word's penalty: the most that an expectation m
 _MATCH_BEAM = 60.0
 SPEECH_LIMIT = 2.0  # the most that one step adds to the evidence of speech
 _FEW_ACTIVE, _MANY_ACTIVE = 168, 2048  # arcs
+_DECOY_ARCS = 320  # about so many of any grammar's are seldom active, and a device has little RAM
 _ACTIVE_FOR_EACH_ALTERNATIVE = 160
 _ACTIVE_FOR_EACH_ROOT_OF_NGRAMS = 1.5
 _RARE_WORD = 10.0  # its negative log probability, which the beam must hold
@@ -200,7 +201,8 @@ def _search(
     beam = _MATCH_BEAM if has_matches else settings.beam + sum(max(x, 0) for x in entry)
     is_narrow = beam < _NARROW_BEAM and not has_matches
     arcs -= len(graph.epsilons)
-    actives = max(min(arcs, _FEW_ACTIVE // (1 + is_narrow)), min(arcs // 3, _MANY_ACTIVE), 1)
+    share = (arcs - _DECOY_ARCS * has_matches) // 3
+    actives = max(min(arcs, _FEW_ACTIVE // (1 + is_narrow)), min(share, _MANY_ACTIVE), 1)
     nodes = min(graph.node_count * 4 // 3 + 1, actives // 2 + 8)
     if is_steered:
         actives = max(actives, _FEW_ACTIVE if has_matches else 100 if is_narrow else 768)

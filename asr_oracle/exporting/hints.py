@@ -23,14 +23,16 @@ _DIGITS = "4073185296"
 def what_it_hears(c_model: CModel, listening: Listening) -> str:
     if listening.dictation:
         return "It writes down what you say in English, with numbers as digits."
-    if grammar := c_model.grammar:
+    if (grammar := c_model.grammar) and listening.grammar is None:  # expectations with letters
+        heard = f"codes of letters and digits{_conditions(listening)}"
+    elif grammar:
         heard = f"these commands: {_listed(list(map(_as_words, grammar.intents)))}"
     elif c_model.hears_digits:
         heard = f"numbers{_conditions(listening)}"
     else:
         heard = f"these words: {_listed(c_model.words)}"
     if grammar and grammar.source.wake:
-        heard += f', after "{grammar.source.wake[0]}"'
+        return f'After "{grammar.source.wake[0]}" it hears {heard}. Other speech is ignored.'
     return f"It hears only {heard}. Other speech is ignored."
 
 
@@ -88,7 +90,8 @@ def _sentences(grammar: Grammar) -> list[str]:
     )
     for words in drawn:
         if (meant := grammar.interpret(words)) and meant.intent not in given.values():
-            given[" ".join(grammar.words[word] for word in words)] = meant.intent
+            said = " ".join(grammar.words[word] for word in words)
+            given[re.sub(r"<dictation>( <dictation>)*", "…", said)] = meant.intent
     return list(given)[:_MOST_EXAMPLES]
 
 
