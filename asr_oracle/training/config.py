@@ -179,6 +179,7 @@ class Config(Settings):
     augmentation: Augmentation = Augmentation()
     fit: Fit = Fit()
     tuning: Tuning = Tuning()
+    averaged_with: tuple[Annotated[Model, _AS_IS], Share] | None = None  # a start; the share learnt
     int8: bool = False
     grammar: Any = None  # a GrammarSource, that the model carries within 64 KB
     sensitivity: float | None = None

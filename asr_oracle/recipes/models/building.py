@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from asr_oracle.acoustic.quantization import quantize
 from asr_oracle.errors import UsageError
 from asr_oracle.files.arrays import digest
 from asr_oracle.files.atomic import write_atomically
@@ -29,7 +28,6 @@ from asr_oracle.recipes.models.vocabulary import (
     with_number_words,
 )
 from asr_oracle.training.config import Config, Mix, Tuning
-from asr_oracle.training.fit.growing import averaged
 from asr_oracle.training.language import build_language_model
 from asr_oracle.training.pipeline import Builder
 
@@ -56,14 +54,11 @@ def build(run: Run) -> None:
 
     def tune(model: Model) -> Model:
         grammar, rate = settings["tuning"]["orders_grammar"], settings["tuning"]["false_numbers"]
-        if starts and (share := settings["student"]["learnt_share"]) < 1:
-            model = quantize(averaged(starts[1], model, share))
+        untuned = DecoderSettings(prior_scale=_TUNED_PRIOR_SCALE)
         model = replace(
             model,
             lexicon=with_accents(model.lexicon) if settings["accents"] else model.lexicon,
-            decoder=starts[1].decoder
-            if starts
-            else DecoderSettings(prior_scale=_TUNED_PRIOR_SCALE),
+            decoder=starts[1].decoder if starts else untuned,
             card=make_card(run.recipe, settings, corpus.train, student.init),
             language_model=None,
         )
@@ -76,6 +71,8 @@ def build(run: Run) -> None:
 
     tuning = Tuning(custom=tune, custom_inputs=[run.recipe, origin, settings])
     final = Config(name="tuning", init=student, int8=True, tuning=tuning)
+    if starts and (share := settings["student"]["learnt_share"]) < 1:
+        final = final.but(averaged_with=(starts[1], share))
     for config in [*[student.oracle] * has_oracle(settings), student, final]:
         run.announce(config.name)
         model = builder.build(config).model
