@@ -35,6 +35,12 @@ def test_the_shortest_file_comes_out_right(tmp_path, read, encoding, text):
     assert read(tmp_path / "a.txt") == text
 
 
+@pytest.mark.parametrize("text", ["àéîõü", "ÄÖÜß äöüß", "€€€€\n" * 9, "yes" + "\N{EM DASH}" * 40])
+def test_a_row_of_accents_or_marks_is_no_other_script(tmp_path, text):
+    (tmp_path / "a.txt").write_bytes(text.encode("cp1252"))
+    assert read_text(tmp_path / "a.txt") == text
+
+
 def test_colour_codes_are_named_with_their_line(tmp_path):
     (tmp_path / "a.txt").write_text("open the garage\n\x1b[32mlights out\x1b[0m\n")
     with pytest.raises(AsrOracleError, match=r"a\.txt line 2: holds a terminal's colour codes"):

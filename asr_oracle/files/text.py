@@ -12,8 +12,9 @@ from asr_oracle.errors import AsrOracleError
 from asr_oracle.files.outputs import mark_input
 
 _WESTERN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-# A few accents fit any code page. Only a word in another script gives ground to guess at others.
-_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4}")
+# A few accents fit any code page. Only several words in another script give ground to try others.
+# The bytes left out are Windows-1252's quotation marks, dashes, spaces and currencies.
+_OTHER_SCRIPT = re.compile(rb"[^\x00-\x80\x85\x91-\x97\xa0-\xa3\xab\xb7\xbb]{4}")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _START_BYTES = 1 << 20
 
@@ -76,7 +77,7 @@ def text_suffix(path: Path) -> str:
 def _encoding(data: bytes) -> str:
     import chardet
 
-    candidates = None if _OTHER_SCRIPT.search(data) else _WESTERN
+    candidates = None if len(_OTHER_SCRIPT.findall(data, 0, _START_BYTES)) > 2 else _WESTERN
     plain = data.replace(b"\x1b", b" ")  # or a file with colour codes would count as binary
     guess = chardet.detect(plain, max_bytes=len(data) or 1, include_encodings=candidates)
     if not guess["encoding"]:
