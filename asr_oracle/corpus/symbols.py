@@ -8,9 +8,11 @@ import unicodedata
 
 UNITS = {"$": "dollars", "€": "euros", "£": "pounds", "¥": "yen", "₹": "rupees", "¢": "cents"}
 UNITS |= {"%": "percent", "‰": "permille", "°": "degrees"}
-SEPARATORS = {".": "point", ":": "colon", "/": "slash", "^": "power"}
+SEPARATORS = {".": "point", ":": "colon", "/": "slash", "^": "power", "-": "hyphen"}
 SIGNS = {"-": "minus", "+": "plus", "±": "plus or minus"}
 _OPERATORS = {"\N{MULTIPLICATION SIGN}": "times", "÷": "over", "^": "power", "/": "slash"}
+_OPERATORS |= {"*": "times", "=": "equals", "&": "and"}
+_BOUNDS = {"<": "less than", ">": "greater than", "≤": "at most", "≥": "at least"}
 _SCALES = {"k": "thousand", "m": "million", "mn": "million", "b": "billion", "bn": "billion"}
 
 _USUAL_FORMS = str.maketrans("\u066b\u00b7\u2044\u066a", "../%")
@@ -29,11 +31,24 @@ _UNIT = re.compile(rf"(?<=\d) ?({_CURRENCY}|[‰°]|%(?![a-z]))")
 _MINUS = re.compile(
     rf"""(?:(?<![^\s(\["'\u201c=:,;/^])[-\u2010-\u2013]|\u2212\ ?)(?={_CURRENCY}?\.?\d)"""
 )
+# Two numerals by themselves. More, as in 4-0-2 or 12 34-56, are groups of digits.
+_PAIR = re.compile(
+    r"(?<![\w.:,-])(?<!\d[ )])(?<!\d[,)] )(?<!\d - )(\d+(?:[.:]\d+)?)"
+    r"(?: ?[-~\u2010-\u2015] ?|\.\.)(\d+(?:[.:]\d+)?)(?![.:,]?[ -]{0,3}\d)"
+)
+_DIGIT_GROUPS = re.compile(r"(?=.{7})(?!\d*0 \d*0$)\d+ \d+|0\d+ \d+|\d+ 0\d+")
 
 
 def spell_symbols(text: str) -> str:
     """Every sign, unit and separator: "-$4.50" gives "minus 4 point 50 dollars"."""
-    return re.sub(r"(?<=\d)[.:](?=\d)", lambda x: f" {SEPARATORS[x[0]]} ", spell_signs(text))
+    text = _PAIR.sub(_as_range, spell_signs(text))
+    return re.sub(r"(?<=\d)[.:](?=\d)", lambda found: f" {SEPARATORS[found[0]]} ", text)
+
+
+def _as_range(pair: re.Match[str]) -> str:
+    """3-5 and 100-200 are two numbers each, but 412-268 and 04-15 are one."""
+    is_one_number = _DIGIT_GROUPS.fullmatch(" ".join(pair.groups()))
+    return pair[0] if is_one_number else f" {SEPARATORS['-']} ".join(pair.groups())
 
 
 def spell_signs(text: str) -> str:
@@ -42,6 +57,7 @@ def spell_signs(text: str) -> str:
     text = re.sub(rf"(?<!\d)({_CURRENCY})([-+\u2212])", r"\2\1", text)
     text = _MINUS.sub(" minus ", text)
     text = re.sub(rf"[+±](?={_CURRENCY}?\.?\d)", lambda x: f" {SIGNS[x[0]]} ", text)
+    text = re.sub(rf"(?<![<>-])[<>≤≥](?={_CURRENCY}?\d)", lambda x: f" {_BOUNDS[x[0]]} ", text)
     text = re.sub(r"(?<![\w.])(?=\.\d)", "0", text)
     text = _AMOUNT.sub(_with_currency_after, text)
     text = _UNIT.sub(lambda found: f" {_unit_name(found[1])} ", text)

@@ -25,7 +25,7 @@ _DECADES = {
     for start in ("twen", "thir", "for", "fif", "six", "seven", "eigh", "nine")
 }
 _NUMERALS = re.compile(r"\d+")
-_SELDOM_NUMBERS = {"first", "second", "1st", "2nd"}  # "at first", "wait a second"
+_SELDOM_NUMBERS = {"first", "second"}  # "at first", "wait a second"
 _IRREGULAR_ORDINALS = {"first": "one", "second": "two", "third": "three", "fifth": "five"}
 _IRREGULAR_ORDINALS |= {"eighth": "eight", "ninth": "nine", "twelfth": "twelve"}
 

@@ -27,6 +27,7 @@ _MONTH = re.compile(
     r"jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
     r"|oct(ober)?|nov(ember)?|dec(ember)?"
 )
+_MOST_WORDS = 6  # of a number that may be half of a range, or be written as two
 _ORDINAL = re.compile(r"\d+(st|nd|rd|th)")
 _PLURAL = re.compile(r"\d+'?s|[a-z]+ties")
 
@@ -54,12 +55,18 @@ def readings(words: Sequence[str], quantity: Quantity) -> Iterator[tuple[int, in
     if unit:
         yield start, end - quantity.unit_words, (value, marks, "")
     elif value.isdecimal() and not marks:
-        if time := _as_time(words[start:end]):
-            yield start, end, (time, marks, "")
+        for pair in _as_pairs(words[start:end]):
+            yield start, end, (pair, marks, "")
+            if re.fullmatch(r"\d\d?-\d\d", pair):
+                yield start, end, (pair.replace("-", ":"), marks, "")
         for left, right in ((1, 0), (0, 1), (1, 1)):  # "b thirty six" may be written B36
             if start >= left and end + right <= len(words):
                 code = "".join((*words[start - left : start], value, *words[end : end + right]))
                 yield start - left, end + right, (value, (code,), "")
+    if words[end : end + 1] == ("to",):  # "three to five" may be written 3-5
+        for upper in find_quantities(words[end + 1 : end + 1 + _MOST_WORDS])[:1]:
+            if upper.start == 0:
+                yield start, end + 1 + upper.end, (f"{value}-{upper.value}", marks, upper.unit)
 
 
 def _marks(words: Sequence[str], start: int, end: int) -> tuple[str, ...]:
@@ -77,14 +84,13 @@ def _marks(words: Sequence[str], start: int, end: int) -> tuple[str, ...]:
     return tuple(marks)
 
 
-def _as_time(words: Sequence[str]) -> str:
-    """The 10:30 of "ten thirty", or nothing."""
-    if len(words) <= 4 and not has_numerals(words):
+def _as_pairs(words: Sequence[str]) -> Iterator[str]:
+    """The 10-30 of "ten thirty": each way to write words for one number as two numerals."""
+    if len(words) <= _MOST_WORDS and not has_numerals(words):
         for at in range(1, len(words)):
-            hours, minutes = read_number(words[:at]), read_number(words[at:])
-            if len(hours) <= 2 and len(minutes) == 2 and hours + minutes == read_number(words):
-                return f"{hours}:{minutes}"
-    return ""
+            first, second = read_number(words[:at]), read_number(words[at:])
+            if first + second == read_number(words):
+                yield f"{first}-{second}"
 
 
 class _Parser:

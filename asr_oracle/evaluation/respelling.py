@@ -9,6 +9,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 
 from asr_oracle.corpus.digit_words import DIGIT_WORDS, spell_numerals
+from asr_oracle.corpus.symbols import SEPARATORS
 from asr_oracle.evaluation.numbers import find_numbers, has_numerals, is_number_word, read_number
 from asr_oracle.evaluation.quantities import find_quantities, readings
 from asr_oracle.evaluation.wer import align_words
@@ -22,6 +23,8 @@ def respell(heard: Words, reference: Words, digits: str = "", as_numerals: bool 
     wants_digits = in_numerals or DIGIT_WORDS.issuperset(reference)
     if not (wants_digits or has_numerals(heard)):
         return heard
+    if DIGIT_WORDS.issuperset(reference) and not in_numerals:  # digits that were said hold no range
+        heard = tuple(word for word in heard if word != SEPARATORS["-"])
 
     def as_digits(words: Words, digits: str) -> Words:
         spelled = spell_numerals(digits)

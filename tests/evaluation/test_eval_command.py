@@ -82,7 +82,7 @@ def test_a_word_outside_the_vocabulary_is_named_and_counts_as_an_error(write_set
 
 def test_expectations_reach_the_search(write_set, run_eval):
     _, [record], _ = run_eval(write_set("a", ("one two four", "124", None)), "--length", "2")
-    assert record["deletions"] == 1
+    assert record["deletions"] == 3  # no number of two digits was said
 
 
 def test_noise_lowers_accuracy_by_the_same_on_every_run(write_set, run_eval):

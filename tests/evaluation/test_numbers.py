@@ -56,6 +56,7 @@ def test_numerals_and_words_give_the_same_digits(digits, texts):
         ("Room 36", "room thirty seven", 1),
         ("room thirty six", "room three six", 1),
         ("four two", "it is forty two", 2),
+        ("three five", "3-6", 1),
         ("five and six", "56", 1),
         ("a hundred and ten men", "110 men", 0),
         ("110 men", "a hundred and ten men", 0),
@@ -98,6 +99,11 @@ DIFFERENT = [
     ["10:30", "10.30", "10/30", "103"],
     ["192.168.1.11", "192.168.11.1"],
     ["minus five dollars", "$5", "five euros", "-5 €"],
+    ["3-5", "35", "3.5", "3/5", "-35", "3-50"],
+    ["10\N{EN DASH}20", "1020", "102"],
+    ["100-200", "100200"],
+    ["1.5 - 2.5", "1.52.5"],
+    ["1st", "2nd", "3rd"],
     ["one third", "13", "2/3", "one point three"],
 ]
 
@@ -119,6 +125,9 @@ def test_two_different_numbers_are_never_the_same(numbers, metric):
         ("5mg", "5kg"),
         ("gate B36", "gate C36"),
         ("5%", "5"),
+        ("<5", ">5"),
+        ("3*5", "35"),
+        ("3-5", "thirty five"),
         ("$5", "five"),
         ("10:30", "1030"),
         ("1/2", "twelve"),
@@ -149,6 +158,12 @@ SAME = [
     ["May 21", "may twenty first", "May 21st"],
     ["412.268.3000", "four one two two six eight three thousand", "(412)-268-3000"],
     ["B36", "b thirty six", "B-36"],
+    ["3-5", "three to five", "3 to 5", "three five", "3 \N{EN DASH} 5"],
+    ["10-20%", "ten to twenty percent"],
+    ["12-34", "one two three four", "twelve thirty four"],
+    ["412-268", "412268", "41 22 68"],
+    ["4-0-2", "402"],
+    ["1st", "first"],
     ["5pm", "five pm", "5 PM"],
     ["5%-10%", "five percent ten percent"],
 ]
@@ -209,7 +224,9 @@ def test_amounts_match_only_if_their_values_are_equal(first, second, metric):
 
 
 WORDS = "oh o one 0 17 forty hundred thousand million and double first 3rd fifth room b2 ٤"
-WORDS += " a half thirds point minus dollars cents o'clock slash 1.5 -2 $3.50 4% 1/2 9:00 ½ ( )"
+WORDS += (
+    " a half thirds point minus dollars cents o'clock slash 1.5 -2 $3.50 4% 1/2 9:00 3-5 to ½ ( )"
+)
 sentences = st.lists(st.sampled_from(WORDS.split()), max_size=8).map(" ".join)
 
 
