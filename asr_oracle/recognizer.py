@@ -14,7 +14,9 @@ from asr_oracle.audio import (
     ChunkReader,
     check_channel,
     check_sample_rate,
+    choose_channel,
     open_audio,
+    read_signals,
     resample,
     signals_of,
 )
@@ -26,7 +28,7 @@ from asr_oracle.features import HOP_MS, SAMPLE_RATE
 from asr_oracle.language.spoken_numbers import Kind
 from asr_oracle.model.file import DEFAULT_MODEL, read_model
 from asr_oracle.model.model import Model
-from asr_oracle.stream import Scorer, Stream
+from asr_oracle.stream import Scorer, Stream, in_blocks
 from asr_oracle.transcript import Transcript
 
 if TYPE_CHECKING:
@@ -156,6 +158,7 @@ class Recognizer:
         no_input_timeout: float | None = None,
         prepared: Prepared | None = None,
         keep: bool = True,
+        channel: Channel | None = None,
         raw_codec: str | None = None,
     ) -> Stream:
         """Start on audio that will come in chunks. The options are those of `transcribe`.
@@ -183,9 +186,9 @@ class Recognizer:
             message = "no sample rate was given, so 8,000 Hz is assumed; use stream(sample_rate=HZ)"
             warnings.warn(message, AsrOracleWarning, stacklevel=2)
         rate = SAMPLE_RATE if sample_rate is None else check_sample_rate(sample_rate)
-        return Stream(
-            self.model, self._acoustics, prepared, rate, keep, raw_codec, no_input_timeout, lexicon
-        )
+        check_channel(channel)
+        settings = (rate, keep, raw_codec, no_input_timeout, lexicon, channel)
+        return Stream(self.model, self._acoustics, prepared, *settings)
 
     def align(
         self,
@@ -198,34 +201,49 @@ class Recognizer:
         raw_codec: str | None = None,
         track: int | None = None,
     ) -> Transcript:
-        """Find the times of the words of `text`, which may be in any case or in numerals."""
-        from asr_oracle.decoding.forced import align_text
+        """Find the times of the words of `text`, which may be in any case or in numerals.
 
+        In a call with a side on each channel, the text is one side's or both's: the best fit tells.
+        """
         if channel == "each":
             raise UsageError("a text is aligned with one channel, or with their mix")
         check_channel(channel)
-        channel = None if channel == "mix" else channel
         with open_audio(
             audio, raw_rate, raw_codec=raw_codec, track=track, sample_rate=sample_rate
         ) as recording:
-            scorer = Scorer(self._acoustics, recording.sample_rate)
-
-            def scores() -> Iterator[np.ndarray]:
-                yield from map(scorer.feed, recording.mono_blocks(channel))
-                yield scorer.finish()
-
-            found = align_text(
-                self.model,
-                text,
-                scores(),
-                lambda: scorer.duration,
-                int(channel or 0),
-            )
+            channel = choose_channel(recording, channel)
+            if channel == "each":
+                fits = self._align_with_each(text, read_signals(recording, channel, SAMPLE_RATE))
+                found = max(filter(None, fits), key=_total_confidence, default=None)
+            else:
+                (number,), blocks = signals_of(recording, channel)
+                found = self._align(text, (x for (x,) in blocks), recording.sample_rate, number)
         if found is None:
             raise AsrOracleError(
                 f"{recording.name}: too short for the text, or it says something else"
             )
         return found
+
+    def _align_with_each(self, text: str, sides: np.ndarray) -> Iterator[Transcript | None]:
+        for number, samples in (*enumerate(sides.T), (0, sides.mean(axis=1))):
+            yield self._align(text, in_blocks(samples, SAMPLE_RATE), SAMPLE_RATE, number)
+
+    def _align(
+        self, text: str, blocks: Iterable[np.ndarray], sample_rate: int, channel: int
+    ) -> Transcript | None:
+        from asr_oracle.decoding.forced import align_text
+
+        scorer = Scorer(self._acoustics, sample_rate)
+
+        def scores() -> Iterator[np.ndarray]:
+            yield from map(scorer.feed, blocks)
+            yield scorer.finish()
+
+        return align_text(self.model, text, scores(), lambda: scorer.duration, channel)
+
+
+def _total_confidence(transcript: Transcript) -> float:
+    return sum(each.confidence for each in transcript.words)
 
 
 def _as_floats(samples: np.ndarray) -> np.ndarray:
@@ -234,4 +252,4 @@ def _as_floats(samples: np.ndarray) -> np.ndarray:
         return samples
     if samples.dtype == np.int16:
         return np.multiply(samples, 2**-15, dtype=np.float32)
-    return ChunkReader().feed(samples)
+    return ChunkReader().feed(samples)[:, 0]

@@ -13,4 +13,5 @@ from asr_oracle.audio.samples import check_sample_rate as check_sample_rate
 from asr_oracle.audio.signals import Channel as Channel
 from asr_oracle.audio.signals import check_channel as check_channel
 from asr_oracle.audio.signals import choose_channel as choose_channel
+from asr_oracle.audio.signals import read_signals as read_signals
 from asr_oracle.audio.signals import signals_of as signals_of

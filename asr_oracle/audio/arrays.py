@@ -2,11 +2,10 @@
 
 from array import array
 from io import BytesIO
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from asr_oracle.audio.channels import Mixer
 from asr_oracle.audio.samples import MAX_CHANNELS, PcmDecoder, check_raw_codec, checked_samples
 from asr_oracle.audio.signatures import SIGNATURE_BYTES, identify
 from asr_oracle.errors import UsageError, warn
@@ -45,45 +44,20 @@ def as_bytes(audio: Any, raw_codec: str | None = None) -> bytes | None:
 class ChunkReader:
     """The chunks of one recording, to samples that do not depend on how it was cut."""
 
-    def __init__(self, raw_codec: str | None = None, sample_rate: int = 0) -> None:
-        """With a `sample_rate`, it warns if the channels that it mixes carry different speech."""
-        self._sample_rate, self._comparison = sample_rate, cast(Any, None)
-        self._frames, self._next_comparison = 0, 4 * sample_rate
-        self._raw_codec, self._head, self._mixer = raw_codec, b"", Mixer(1)
+    def __init__(self, raw_codec: str | None = None) -> None:
+        self._raw_codec, self._head = raw_codec, b""
         self._decoder = PcmDecoder(check_raw_codec(raw_codec or "s16"))
         self._channels = self._channel_axis = self._integer_bits = 0
 
     def feed(self, chunk: Any) -> np.ndarray:
-        """Samples in any form, or raw bytes -> (samples,) float32, the mix of the channels."""
+        """Samples in any form, or raw bytes -> (frames, channels) float32."""
         if (data := as_bytes(chunk, self._raw_codec)) is not None:
             was_short = len(self._head) < SIGNATURE_BYTES
             self._head = (self._head + data[:SIGNATURE_BYTES])[:SIGNATURE_BYTES]
             if was_short and len(self._head) == SIGNATURE_BYTES and (kind := identify(self._head)):
                 warn(f"these bytes start a {kind} file, but feed() takes bare samples")
             chunk = self._decoder.feed(data)[:, 0]
-        frames = self.frames(chunk, surely_channels=8)  # a chunk may have even fewer frames
-        if self._channels > 1 and self._sample_rate and len(frames):
-            self._compare(frames)
-        return self._mixer.feed(frames) if len(frames) else np.empty(0, np.float32)
-
-    def finish(self) -> np.ndarray:
-        self._warn_of_sides()
-        return self._mixer.finish()
-
-    def _compare(self, frames: np.ndarray) -> None:
-        from asr_oracle.audio.sides import ChannelComparison
-
-        self._comparison = self._comparison or ChannelComparison(self._sample_rate, self._channels)
-        self._comparison.feed(frames)
-        self._frames += len(frames)
-        if self._frames > self._next_comparison:
-            self._next_comparison = 2 * self._frames
-            self._warn_of_sides()
-
-    def _warn_of_sides(self) -> None:
-        if self._comparison and self._comparison.differ():
-            self._comparison, self._sample_rate = None, 0
-            warn("these channels carry different speech, which a stream mixes; give it only one")
+        return self.frames(chunk, surely_channels=8)  # a chunk may have even fewer frames
 
     def frames(self, samples: Any, surely_channels: int = 0) -> np.ndarray:
         """(frames, channels). The first chunk's shorter axis is the channels, or a short last."""
@@ -101,7 +75,6 @@ class ChunkReader:
         if not self._channels:
             self._channel_axis = int(columns <= max(rows, surely_channels))
             self._channels = (rows, columns)[self._channel_axis]
-            self._mixer = Mixer(self._channels)
         frames = given.reshape(rows, columns)
         if rows == self._channels and not (columns == rows and self._channel_axis):
             frames = frames.T

@@ -18,8 +18,8 @@ from asr_oracle.audio.arrays import ChunkReader, as_bytes
 from asr_oracle.audio.folders import COMPRESSED
 from asr_oracle.audio.pcm_reader import MORE_SAMPLES, Layout, Lookahead, PcmRecording, peek_wav
 from asr_oracle.audio.recording import BLOCK_SAMPLES, CUT_SHORT, Recording
-from asr_oracle.audio.resampling import Resampler
 from asr_oracle.audio.samples import SAMPLE_BYTES, check_raw_codec, check_sample_rate
+from asr_oracle.audio.signals import read_signals
 from asr_oracle.audio.signatures import (
     FRAME_START,
     HEADERLESS,
@@ -90,9 +90,7 @@ def read_audio(
     channel = options.pop("channel", None)
     with open_audio(path, **options) as recording:
         recording.select(start, end)
-        resampler = Resampler(recording.sample_rate, sample_rate)
-        pieces = [resampler.feed(block) for block in recording.mono_blocks(channel)]
-    return np.concatenate([*pieces, resampler.finish()])
+        return read_signals(recording, "mix" if channel is None else channel, sample_rate)[:, 0]
 
 
 class _Opener(NamedTuple):

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from asr_oracle.audio.recording import Recording
+from asr_oracle.audio.resampling import Resampler
 from asr_oracle.errors import UsageError
 
 Channel = int | Literal["each", "mix"]
@@ -39,3 +40,11 @@ def signals_of(
         return list(range(recording.channels)), (list(block.T) for block in recording.blocks())
     number = None if channel == "mix" else int(channel)
     return [number or 0], ([block] for block in recording.mono_blocks(number))
+
+
+def read_signals(recording: Recording, channel: Channel | None, sample_rate: int) -> np.ndarray:
+    """All that `signals_of` gives, as (samples, signals) at `sample_rate`."""
+    numbers, blocks = signals_of(recording, channel)
+    resamplers = [Resampler(recording.sample_rate, sample_rate) for _ in numbers]
+    pieces = [np.column_stack(list(map(Resampler.feed, resamplers, each))) for each in blocks]
+    return np.concatenate([*pieces, np.column_stack([each.finish() for each in resamplers])])

@@ -11,6 +11,7 @@ from asr_oracle.batch.decoding import Result
 from asr_oracle.batch.formats import Style, format_results
 from asr_oracle.batch.inputs import Input
 from asr_oracle.cli.options import (
+    channel_option,
     format_option,
     model_option,
     raw_codec_option,
@@ -27,12 +28,7 @@ from asr_oracle.recognizer import load_model
 @click.argument("text", nargs=-1, required=True)
 @model_option
 @format_option("text", "json", "ctm")
-@click.option(
-    "--channel",
-    type=click.IntRange(min=0),
-    metavar="N",
-    help="Use one channel, counted from 0.  [default: their mix]",
-)
+@channel_option
 @raw_rate_option()
 @raw_codec_option
 @track_option

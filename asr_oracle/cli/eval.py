@@ -8,6 +8,7 @@ import click
 
 from asr_oracle.cli.messages import report_error
 from asr_oracle.cli.options import (
+    channel_option,
     dictation_option,
     expect_options,
     grammar_options,
@@ -67,6 +68,7 @@ def _percentage(text: str) -> float:
     help="Find matches among other speech. With a grammar, test keyword spotting.",
 )
 @min_confidence_option
+@channel_option
 @click.option(
     "--snr",
     "noise_levels",

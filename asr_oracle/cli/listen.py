@@ -2,14 +2,13 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import count, takewhile
 from typing import Any, TypeVar
 
 import click
 import numpy as np
 
-from asr_oracle.audio import STANDARD_INPUT, Channel, Recording, open_audio
+from asr_oracle.audio import STANDARD_INPUT, Channel, open_audio
 from asr_oracle.audio.microphone import open_microphone
 from asr_oracle.batch.decoding import Result
 from asr_oracle.batch.events import EventRecords
@@ -72,8 +71,6 @@ def command(
         raise UsageError("events are printed as JSON; leave out --format csv")
     if source and device:
         raise UsageError("--device picks a microphone, and - reads standard input; give one")
-    if settings["events"] and channel == "each":
-        raise UsageError("events are for one speaker; give --channel the number of one")
     recognizer = load_model(model)
     settings |= grammar | expect | ({"dictation": True} if dictation else {})
     hears = what_is_heard(recognizer, settings)
@@ -95,8 +92,8 @@ def command(
     with noting_stops(ends_standard_input=bool(source)) as stops, opening as recording:
         if not source:
             note("Listening. Press Ctrl-C to stop.")
-        start = partial(recognizer.stream, recording.sample_rate, keep=False, **settings)
-        stream, blocks = _listener(recording, start, channel, settings["events"])
+        stream = recognizer.stream(recording.sample_rate, keep=False, channel=channel, **settings)
+        blocks = recording.blocks()
         if not source:
             blocks = takewhile(lambda _: not stops, blocks)
         name, numbers = source or recording.name, count(1)
@@ -114,19 +111,6 @@ def command(
     if is_blank and stream.finish().has_speech:
         note_no_number([name], settings)
     return 128 + stops[0] if stops else 0  # as a shell reports a signal
-
-
-def _listener(
-    recording: Recording, start: Callable[[], Stream], channel: Channel | None, events: bool
-) -> tuple[Any, Iterator[np.ndarray]]:
-    """A Stream or what takes its place, and the blocks to feed it."""
-    if recording.channels == 1 or channel not in (None, "each"):
-        return start(), recording.mono_blocks(channel if isinstance(channel, int) else None)
-    if events:  # the stream mixes them, and warns if they differ
-        return start(), recording.blocks()
-    from asr_oracle.batch.live import Sides
-
-    return Sides(recording, start, apart=channel == "each"), recording.blocks()
 
 
 def _heard(

@@ -4,23 +4,28 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from asr_oracle.audio import read_audio
+from asr_oracle.audio import Channel, open_audio, read_signals
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.errors import AsrOracleError
 
 
 def read_clip(utterance: Utterance, sample_rate: int = 8000) -> np.ndarray:
-    """Mono float32 samples. An error names the manifest's line as well as the file."""
+    """Mono float32 samples: the utterance's channel, or the mix."""
+    channel: Channel = "mix" if utterance.channel is None else utterance.channel
+    return read_sides(utterance, sample_rate, channel)[:, 0]
+
+
+def read_sides(
+    utterance: Utterance, sample_rate: int, channel: Channel | None = None
+) -> np.ndarray:
+    """(samples, signals), as `decode` hears them. An error names the manifest's line too."""
     try:
-        return read_audio(
-            utterance.audio,
-            sample_rate=sample_rate,
-            start=utterance.start,
-            end=utterance.end,
-            channel=utterance.channel,
-            raw_rate=utterance.raw_rate,
-            raw_codec=utterance.raw_codec,
-        )
+        with open_audio(
+            utterance.audio, utterance.raw_rate, raw_codec=utterance.raw_codec
+        ) as audio:
+            audio.select(utterance.start, utterance.end)
+            asked = utterance.channel if channel is None else channel
+            return read_signals(audio, asked, sample_rate)
     except AsrOracleError as error:
         if utterance.origin in ("", str(utterance.audio)):
             raise

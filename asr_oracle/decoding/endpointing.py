@@ -21,9 +21,9 @@ _BEFORE_SPEECH = 0.6
 
 class TurnTaker(Transcriber):
     def __init__(
-        self, request: Request, sensitivity: float, keep: bool, no_input_timeout: Any
+        self, request: Request, sensitivity: float, channel: int, keep: bool, no_input_timeout: Any
     ) -> None:
-        super().__init__(request, sensitivity, keep=keep)
+        super().__init__(request, sensitivity, channel, keep)
         self._decoder.state.no_input_steps = self._timeout_steps(no_input_timeout)
         self._events: list[Event] = []
         self._guessed: list[str] = []

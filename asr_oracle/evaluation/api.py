@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from asr_oracle.audio import Channel, check_channel
 from asr_oracle.corpus.rows import refuse
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.corpus.utterance_ids import ids_from_paths
@@ -39,6 +40,7 @@ def evaluate(
     snr: float | Iterable[float | None] | None = None,
     on_error: OnError = refuse,
     language: str = "en",
+    channel: Channel | None = None,
     **options: Any,
 ) -> Evaluation:
     """Run each model on each set of labelled audio, and compare them.
@@ -48,6 +50,7 @@ def evaluate(
     With `dictation`, every word is heard and scored. An input that cannot be used raises, or is
     left out and given to `on_error`.
     """
+    check_channel(channel)
     options |= {"dictation": True} if dictation else {}
     sources, others = _paths(sets), _paths(hypotheses)
     has_grammar = options.get("grammar") or options.get("phrases")
@@ -78,9 +81,10 @@ def evaluate(
     conditions = [
         condition if condition.snr_db is not None else _with_outputs(condition, outputs, scorer)
         for test in tests
-        for condition in run_recognizers(recognizers, test, levels, scorer)
+        for condition in run_recognizers(recognizers, test, levels, scorer, channel)
     ]
-    return evaluation_of(Experiment(conditions, scorer.metric, _describe(scorer.metric, options)))
+    flags = _describe(scorer.metric, {**options, "channel": channel})
+    return evaluation_of(Experiment(conditions, scorer.metric, flags))
 
 
 def score(

@@ -23,7 +23,7 @@ from asr_oracle.recognizer import Recognizer
 
 class SystemUnderTest(Protocol):
     system: System
-    sample_rate: int  # of the samples that `result` takes
+    sample_rate: int  # of the (samples, sides) that `result` takes
     vocabulary: Set[str] | None  # None if it is open
 
     def result(self, utterance: Utterance, samples: np.ndarray, scorer: Scorer) -> Result: ...
@@ -65,8 +65,10 @@ class ModelRecognizer:
         self._recognizer.transcribe(np.zeros(SAMPLE_RATE // 10, np.float32), SAMPLE_RATE, **options)
 
     def result(self, utterance: Utterance, samples: np.ndarray, scorer: Scorer) -> Result:
+        audio = samples[:, 0] if samples.shape[1] == 1 else samples
+        options: dict[str, Any] = {**self._options, "channel": None if audio.ndim == 1 else "each"}
         started = time.process_time()
-        transcript = self._recognizer.transcribe(samples, SAMPLE_RATE, **self._options)
+        transcript = self._recognizer.transcribe(audio, SAMPLE_RATE, **options)
         cpu_seconds = time.process_time() - started
         text, matches = transcript.text, tuple(x.text for x in transcript.matches)
         # A dictionary has words such as "a.m." and "x-ray", which a reference has as two.
@@ -76,8 +78,8 @@ class ModelRecognizer:
         )
         result = scorer.result(utterance, heard)
         if scorer.metric.phrases:
-            loosest = {**self._options, "sensitivity": 1.0, "min_confidence": 0.0}
-            found = self._recognizer.transcribe(samples, SAMPLE_RATE, **loosest).matches
+            loosest = {**options, "sensitivity": 1.0, "min_confidence": 0.0}
+            found = self._recognizer.transcribe(audio, SAMPLE_RATE, **loosest).matches
             result.candidates = scorer.candidates(
                 utterance, ((x.confidence, x.text) for x in found)
             )
@@ -95,8 +97,9 @@ class TextRecognizer:
     vocabulary: Set[str] | None = None
 
     def result(self, utterance: Utterance, samples: np.ndarray, scorer: Scorer) -> Result:
+        mix = samples.mean(axis=1)  # it gives no times, by which to put two sides' words in order
         started = time.process_time()
-        text = self.transcribe(samples)
+        text = self.transcribe(mix)
         cpu_seconds = time.process_time() - started
         result = scorer.result(utterance, Hypothesis(text, words_to_score(text)))
         result.cpu_seconds = cpu_seconds

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from asr_oracle.audio import resample
-from asr_oracle.corpus import read_clip, read_utterances
+from asr_oracle.audio import Channel, resample
+from asr_oracle.corpus import read_utterances
+from asr_oracle.corpus.clips import read_sides
 from asr_oracle.corpus.digit_words import NumeralZero
 from asr_oracle.corpus.rows import Reject
 from asr_oracle.corpus.utterance import Utterance
@@ -63,6 +64,7 @@ def run_recognizers(
     test: TestSet,
     levels: Sequence[float | None],
     scorer: Scorer,
+    channel: Channel | None = None,
 ) -> list[Condition]:
     """Every recognizer on one set, at every noise level."""
     vocabularies = defaultdict(list)
@@ -76,7 +78,7 @@ def run_recognizers(
     runs: dict[float | None, list[list[Result]]] = {x: [[] for _ in recognizers] for x in levels}
     for utterance in progress(test.utterances, description=test.label, unit="utterance"):
         try:
-            clean = {rate: read_clip(utterance, rate) for rate in rates}
+            clean = {rate: read_sides(utterance, rate, channel) for rate in rates}
         except AsrOracleError as error:
             test.reject(error)
             continue
@@ -95,8 +97,11 @@ def run_recognizers(
 
 def _in_noise(samples: np.ndarray, snr_db: float, rates: Set[int]) -> dict[int, np.ndarray]:
     """All hear one noise: added at a higher rate, less of it would fall among the speech."""
-    noisy = add_noise(samples, snr_db)
-    return {x: noisy if x == SAMPLE_RATE else resample(noisy, SAMPLE_RATE, x) for x in rates}
+    noisy = [add_noise(each, snr_db) for each in samples.T]
+    return {
+        rate: np.column_stack([resample(each, SAMPLE_RATE, rate) for each in noisy])
+        for rate in rates
+    }
 
 
 def _warn_of_unknown_words(

@@ -91,7 +91,7 @@ def test_quiet_32_bit_samples_in_short_chunks_give_what_the_whole_does(model, ga
 def test_the_scale_of_integers_does_not_depend_on_the_cuts(samples, size):
     chunks = ChunkReader()
     pieces = [chunks.feed(samples[at : at + size]) for at in range(0, len(samples), size)]
-    assert np.array_equal(np.concatenate([*pieces, chunks.finish()]), ChunkReader().feed(samples))
+    assert np.array_equal(np.concatenate([np.empty((0, 1)), *pieces]), ChunkReader().feed(samples))
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_the_scale_of_integers_does_not_depend_on_the_cuts(samples, size):
     ],
 )
 def test_telephone_bytes_have_the_values_of_g711(codec, data, values):
-    assert (32768 * ChunkReader(codec).feed(data)).tolist() == values
+    assert (32768 * ChunkReader(codec).feed(data)[:, 0]).tolist() == values
 
 
 @pytest.mark.parametrize("holder", [bytes, bytearray, memoryview, io.BytesIO])

@@ -96,3 +96,12 @@ def test_a_call_gives_what_each_gives_from_a_file_or_a_pipe_or_an_array(tmp_path
     assert model.transcribe(path) == model.transcribe(pipe) == apart
     assert model.transcribe(samples, 8000) == apart
     assert model.transcribe(path, channel="mix") != apart
+
+
+@pytest.mark.parametrize("name", [*STEREO, "at once", "in turn"])
+def test_a_stream_gives_each_word_once_as_it_goes(name):
+    samples = np.pad(np.column_stack((STEREO | CALLS)[name]), ((0, 16000), (0, 0)))
+    stream = asr_oracle.load_model("default").stream(8000)
+    chunks = np.split(samples, range(800, len(samples), 800))
+    words = [word.word for chunk in chunks for word in stream.feed(chunk)]
+    assert sorted(words) == sorted(stream.finish().text.split())

@@ -56,7 +56,35 @@ def test_listen_gives_the_number_in_ordinary_stereo_once(run, tmp_path, example,
     assert [each["digits"] for each in listened(run, monkeypatch, path)] == [example.digits]
 
 
-def test_a_stream_says_that_it_mixes_the_sides(call):
-    stream = asr_oracle.load_model("default").stream(8000)
-    with pytest.warns(asr_oracle.AsrOracleWarning, match="carry different speech"):
-        stream.feed(soundfile.read(call)[0])
+def test_each_side_takes_its_own_turns(run, call, example, monkeypatch):
+    events = listened(run, monkeypatch, call, "--events", "--no-input-timeout", 1.4)
+    results = [(x["digits"], x["numbers"][0]["channel"]) for x in events if x["event"] == "result"]
+    assert results == [(example.digits, 0), (example.digits, 1)]
+    last = max(each["numbers"][0]["end"] for each in events if each["event"] == "result")
+    assert all(each["time"] > last for each in events if each["event"] == "no_input")
+
+
+@pytest.mark.parametrize("channel", [None, "each", "mix", 1])
+def test_a_stream_gives_what_transcribe_gives(call, channel):
+    model, samples = asr_oracle.load_model("default"), soundfile.read(call)[0]
+    stream = model.stream(8000, channel=channel)
+    for at in range(0, len(samples), 800):
+        stream.feed(samples[at : at + 800])
+    assert stream.finish() == model.transcribe(call, channel=channel)
+
+
+def test_eval_hears_what_decode_hears(run, call, example):
+    Path("calls.csv").write_text(f"path,text\n{call},{example.digits} {example.digits}\n")
+    given = ("eval", "calls.csv", *MODEL, "--format", "json")
+    assert [each["wer"] for each in run(*given, "--snr", "clean", "--snr", 40).objects] == [0, 0]
+    assert run(*given, "--channel", 1).objects[0]["wer"] == 50
+    assert run(*given, "--channel", "mix").objects[0]["wer"] > 0
+
+
+def test_a_text_is_aligned_with_the_side_that_says_it(example):
+    said = np.pad(example.samples, (4000, 0))
+    sides = np.column_stack([said[::-1], said])
+    model = asr_oracle.load_model("default")
+    assert model.align(sides, example.digits, 8000) == model.align(
+        sides, example.digits, 8000, channel=1
+    )
