@@ -56,11 +56,13 @@ def decode(model: str, task: Task, clips: list[np.ndarray]) -> Cost:
 def time_model(model: str, task: Task, seconds: float, start_up: float) -> tuple[float, Cost]:
     """Times real time, on as many copies of the clips as take about so many seconds."""
     clips = [read_clip(each, RATE) for each in task.utterances]
-    audio, cost = sum(map(len, clips)) / RATE, decode(model, task, clips)
-    copies = int(min(seconds / max(cost.cpu_seconds - start_up, 1e-3), MOST_AUDIO_SECONDS / audio))
-    if copies > 1:
-        audio, cost = copies * audio, decode(model, task, copies * clips)
-    return audio / cost.cpu_seconds, cost
+    audio, copies, cost = sum(map(len, clips)) / RATE, 1, decode(model, task, clips)
+    while cost.cpu_seconds < 0.7 * seconds:  # a grammar adds to the start-up, so one guess is short
+        wanted = copies * seconds / max(cost.cpu_seconds - start_up, 1e-3)
+        if (more := int(min(wanted, MOST_AUDIO_SECONDS / audio))) <= copies:
+            break
+        copies, cost = more, decode(model, task, more * clips)
+    return copies * audio / cost.cpu_seconds, cost
 
 
 def time_peer(task: Task, cache: Path) -> float:

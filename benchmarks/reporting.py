@@ -55,4 +55,5 @@ def section_of(page: Path | None, name: str) -> Iterator[None]:
     finally:
         print(printed.getvalue(), end="")
     if page:
-        write_atomically(page, section.sub(lambda _: printed.getvalue(), page.read_text("utf-8")))
+        text = section.sub(lambda _: printed.getvalue(), page.read_text("utf-8"), count=1)
+        write_atomically(page, text)

@@ -63,10 +63,10 @@ def test_compare_fills_its_sections_and_keeps_what_peers_heard(speech, tmp_path)
     pytest.importorskip("pocketsphinx")
     pytest.importorskip("matplotlib")
     page = tmp_path / "results.md"
-    sections = (
-        f"<!-- compare.py {each} -->\nstale\n<!-- end -->" for each in ("accuracy", "speed")
+    page.write_text(
+        "<!-- compare.py accuracy -->\n<!-- end -->\nkept\n"
+        "<!-- compare.py speed -->\nstale\n<!-- end -->\n"
     )
-    page.write_text("\nkept\n".join(sections))
     options = ["--model", "default", "--peer", "PocketSphinx", "--cache", tmp_path, "--seconds", 0]
     run("compare.py", speech, speech / "dial.jsgf", *options, "--docs", tmp_path)
     written = page.read_text()
