@@ -114,7 +114,7 @@ static int verifies(const asr_decoder *decoder, const asr_link *word)
 static void verify(asr_decoder *decoder, const asr_link *word, asr_event *event)
 {
     asr_verdict verdict;
-    if (!verifies(decoder, word)) return;
+    if (!ASR_HAS_LANGUAGE_MODEL || !verifies(decoder, word)) return; /* so that it links unoptimized */
     if (!asr_verify(&decoder->verifier, word->word, event->start, event->end, &verdict)) {
         const int beyond_usual = (word->fit - ASR_SCORE_SCALE) * word->steps / ASR_SCORE_SCALE;
         verdict.rival_lead = verdict.burst = (uint8_t)asr_clamp(beyond_usual, 0, UINT8_MAX);

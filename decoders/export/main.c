@@ -68,7 +68,7 @@ static void print_text(void *context, const asr_result *result)
 static void print_sentence(void *context, const asr_result *result)
 {
     job *work = context;
-    if (result->kind == ASR_RESULT_SENTENCE) {
+    if (*result->written) {
         printf(work->settings.find ? "%s%s\n" : "%s%s", work->line_is_begun ? " " : "", result->written);
         work->line_is_begun = !work->settings.find;
     } else if (result->kind == ASR_RESULT_END && !work->settings.find) {
@@ -101,7 +101,7 @@ static void print_result(void *context, const asr_result *result)
     snprintf(work->line + used, sizeof work->line - used, "%s%s",
              used && *result->word && !ASR_HEARS_DIGITS ? " " : "",
              ASR_HEARS_DIGITS ? result->digits : result->word);
-    if (result->kind != (ASR_DICTATES ? ASR_RESULT_SENTENCE : ASR_RESULT_NUMBER))
+    if (ASR_DICTATES ? !*result->written : result->kind != ASR_RESULT_NUMBER)
         return;
     printf("%.2f\tresult\t%s", result->time_ms / 1000.0, work->line);
     if (result->intent)

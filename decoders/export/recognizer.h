@@ -44,7 +44,9 @@ typedef enum {
     ASR_RESULT_WORD,   /* a word has become final */
     ASR_RESULT_NUMBER, /* a pause or other speech has ended a number: its times and confidence */
     ASR_RESULT_END,    /* the last result, with the confidence that all before it was right */
-    ASR_RESULT_SENTENCE, /* in dictation, a pause has ended the words and numbers just before */
+#if ASR_DICTATES
+    ASR_RESULT_SENTENCE, /* a pause has ended the words and numbers just before */
+#endif
     ASR_RESULT_MATCH = ASR_RESULT_NUMBER /* with a grammar; its words came just before */
 } asr_result_kind;
 

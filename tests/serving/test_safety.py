@@ -278,7 +278,7 @@ def test_the_work_stops_when_its_caller_hangs_up(server, dial, messages):
 def test_an_idle_call_gets_its_result_and_the_log_has_no_digits(start_server, dial, speech):
     server = start_server("--idle-timeout", 1, "--verbose", "--token", "hunter")
     wrong = dial(f"{server.url}/?token=hunter")
-    wrong.configure(choices=[f"{DIGITS}x"])
+    wrong.configure(choices=[f"{DIGITS}?"])
     assert DIGITS in wrong.reply()["error"]
     line = dial(f"{server.url}/?token=hunter")
     line.say(speech[:-32000], len(speech))
