@@ -154,7 +154,7 @@ void asr_decoder_step(void *context, const float *row)
     const float cue = scoring->cues ? clamp(row[scoring->units], CUE_FLOOR, CUE_CEILING) : 0;
     bonuses[ASR_CUED] = whole_bonus(scoring->cue_weight * cue);
     asr_search_step(search, decoder->scores, bonuses);
-    if (ASR_HAS_MATCHES && task->rules.has_matches) asr_matches_step(decoder);
+    if (ASR_HAS_MATCHES && task->rules.has_matches) asr_matches_step(decoder, speech);
     asr_search_make_room(search, taker_of(task), decoder);
     /* A doubt about some sound long ago says nothing about the next phrase. */
     if (search->steps % FADE_STEPS == 0 && !decoder->is_open

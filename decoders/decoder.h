@@ -7,7 +7,8 @@
 #include "verifier.h"
 
 #define ASR_WAYS 4              /* readings of one number that are followed at a time */
-#define ASR_EVIDENCE 9          /* the things that tell whether a match, or a word of it, was said */
+#define ASR_EVIDENCE 10         /* the things that tell whether a match, or a word of it, was said */
+#define ASR_NOTED_STEPS 1024
 
 #define ASR_DECODER_BAD_TASK -1
 #define ASR_DECODER_SMALL_BUFFER -2
@@ -92,6 +93,8 @@ typedef struct {
     char digits[12];            /* those of all events, joined, are the digits; none for a match */
     uint8_t is_number, is_from_language_model;  /* of a word */
     uint8_t rival_lead, burst;  /* of a match's word: its asr_verdict */
+    uint8_t clear;              /* its steps that are clearly speech */
+    uint8_t abutting;           /* of its first or last: the steps of other speech right beside it */
     uint8_t joint, came_from[ASR_WAYS]; /* private */
 } asr_event;
 
@@ -123,6 +126,7 @@ typedef struct {
     uint8_t is_too_long, kept_some, left_some_out;
     uint8_t is_refuted, is_negated, has_woken, quiet;   /* the steps of silence since the negation */
     uint32_t negated_at, woke_at;
+    uint8_t unexplained[ASR_NOTED_STEPS / 8];   /* a bit for each recent step of other speech */
     uint8_t turn, speech_steps;
     int32_t speech_level;
     uint32_t last_speech, turn_start, partial_hash;

@@ -8,7 +8,9 @@
 
 #define SHORT_WORD_STEPS 8      /* a word this long counts half, in finding the one that fits worst */
 #define FEW_WORDS_STEPS 60      /* of other speech, which may surround a match */
-#define ONE_WORD_STEPS 20       /* of it, that may be the rest of the match's first or last word */
+#define EDGE_STEPS 12           /* beside a match, in which speech may be the rest of its word */
+#define CLEAR_SPEECH (3 * ASR_SCORE_SCALE)  /* a lead over silence */
+#define PAUSE_STEPS 3           /* after which an aside is more likely */
 #define SETTLED_STEPS 32        /* after which an aside with no match behind it may be final */
 #define VERIFY_EVERY 8          /* steps */
 
@@ -19,13 +21,13 @@ static int is_dictated(const asr_graph *graph, const asr_event *word) { return w
 /* Evidence */
 
 typedef struct {
-    float words, steps, states, shortfall, worst, inside;
+    float words, steps, states, shortfall, worst, inside, clear;
 } totals;
 
 /* Dictated words may be anything, so they count only where there are no others. */
 static totals totals_of(const asr_graph *graph, const asr_event *words, int count)
 {
-    totals sum = {0, 0, 0, 0, 0, 0};
+    totals sum = {0, 0, 0, 0, 0, 0, 0};
     for (int takes_all = 0; sum.words == 0; takes_all = 1)
         for (const asr_event *word = words; word < words + count; word++) {
             const float steps = steps_of(word), lost = word->fit * steps;
@@ -34,6 +36,7 @@ static totals totals_of(const asr_graph *graph, const asr_event *words, int coun
             sum.steps += steps;
             sum.states += takes_all ? steps / 2 : asr_word_of(graph, word->word).states;
             sum.shortfall += lost;
+            sum.clear += word->clear;
             if (lost > sum.worst * (steps + SHORT_WORD_STEPS)) sum.worst = lost / (steps + SHORT_WORD_STEPS);
             if (word > words) sum.inside += word->speech;
         }
@@ -52,25 +55,26 @@ static void evidence_of_whole(const totals *sum, int around, float *evidence)
     evidence[6] = sum->inside / sum->steps;
     evidence[7] = log_of((float)asr_min(around, FEW_WORDS_STEPS), 10);
     evidence[8] = (float)asr_max(around - FEW_WORDS_STEPS, 0) / sum->steps;
+    evidence[9] = 1.0f - sum->clear / sum->steps;
 }
 
 static void evidence_of_word(const asr_graph *graph, const totals *sum, const asr_event *words, int at,
-                             int count, int speech_after, float *evidence)
+                             int count, float *evidence)
 {
     const asr_event *word = words + at;
     const float steps = steps_of(word), lost = word->fit * steps;
     const int is_first = at == 0, is_last = at + 1 == count;
     const int inside = (is_first ? 0 : word->speech) + (is_last ? 0 : word[1].speech);
-    const int outside = asr_max(is_first ? word->speech : 0, is_last ? speech_after : 0);
     evidence[0] = 1.0f;
     evidence[1] = lost * asr_exp(-0.5f * asr_log(steps)) / 5;
     evidence[2] = (sum->shortfall - lost + 10) / (sum->steps - steps + 10);
     evidence[3] = asr_log((float)asr_word_of(graph, word->word).states / 8);
     evidence[4] = asr_log(sum->words / 5);
     evidence[5] = log_of((float)inside, 5);
-    evidence[6] = log_of((float)asr_min(outside, ONE_WORD_STEPS), 5);
+    evidence[6] = log_of(word->abutting, 5);
     evidence[7] = log_of(word->rival_lead, 10);
     evidence[8] = (float)word->burst / 10;
+    evidence[9] = (asr_word_of(graph, word->word).flags & ASR_IS_GUESSED) != 0;
 }
 
 void asr_match_evidence(const asr_graph *graph, const asr_event *words, int count, int speech_after,
@@ -79,7 +83,7 @@ void asr_match_evidence(const asr_graph *graph, const asr_event *words, int coun
     const totals sum = totals_of(graph, words, count);
     evidence_of_whole(&sum, words->speech + speech_after, evidence);
     for (int at = 0; at < count; at++)
-        evidence_of_word(graph, &sum, words, at, count, speech_after, evidence + (at + 1) * ASR_EVIDENCE);
+        evidence_of_word(graph, &sum, words, at, count, evidence + (at + 1) * ASR_EVIDENCE);
 }
 
 static float odds_of(const float *weights, const float *evidence)
@@ -97,7 +101,7 @@ static float log_odds_of(const asr_task *task, const asr_event *words, int count
     against = odds_of(task->whole_weights, evidence);
     for (int at = 0; at < count; at++) {
         if (is_dictated(&task->graph, words + at)) continue;
-        evidence_of_word(&task->graph, &sum, words, at, count, speech_after, evidence);
+        evidence_of_word(&task->graph, &sum, words, at, count, evidence);
         against += odds_of(task->word_weights, evidence);
     }
     return -asr_log(against);
@@ -123,10 +127,39 @@ static void verify(asr_decoder *decoder, const asr_link *word, asr_event *event)
     event->burst = verdict.burst;
 }
 
+/* Speech that nothing explains. The search may pass it off as silence, which costs it less. */
+
+static int is_noted(const asr_decoder *decoder, uint32_t step)
+{
+    return decoder->search.steps - step - 1 < ASR_NOTED_STEPS;
+}
+
+static void note_speech(asr_decoder *decoder, uint32_t step, int is_speech)
+{
+    uint8_t *cell = &decoder->unexplained[step % ASR_NOTED_STEPS / 8];
+    if (is_noted(decoder, step))
+        *cell = (uint8_t)((*cell & ~(1 << step % 8)) | is_speech << step % 8);
+}
+
+static void explain(asr_decoder *decoder, const asr_link *word)
+{
+    for (uint32_t step = word->end - word->steps; step != word->end; step++) note_speech(decoder, step, 0);
+}
+
+static int unexplained(const asr_decoder *decoder, uint32_t first, int steps)
+{
+    int count = 0;
+    for (uint32_t step = first; steps-- > 0; step++)
+        if (is_noted(decoder, step))
+            count += decoder->unexplained[step % ASR_NOTED_STEPS / 8] >> step % 8 & 1;
+    return count;
+}
+
 /* The best path's words are verified before they are out of reach, and the verdicts kept. */
-void asr_matches_step(asr_decoder *decoder)
+void asr_matches_step(asr_decoder *decoder, int speech)
 {
     const asr_search *search = &decoder->search;
+    note_speech(decoder, search->steps - 1, speech >= CLEAR_SPEECH);
     if (!(ASR_HAS_LANGUAGE_MODEL && decoder->task->pronunciations.ways)) return;
     asr_verifier_step(&decoder->verifier, decoder->scores);
     if (search->steps % VERIFY_EVERY) return;
@@ -184,13 +217,15 @@ static void judge(asr_decoder *decoder, int speech)
     const int count = decoder->held_count;
     const int speech_after = asr_min(speech + (int)decoder->skipped_speech, UINT8_MAX);
     if (count > 0 && !decoder->is_refuted && asr_is_awake(decoder, words->start)) {
+        asr_event *last = words + count - 1;
+        last->abutting = (uint8_t)asr_max(last->abutting, unexplained(decoder, last->end, EDGE_STEPS));
         const float log_odds = log_odds_of(task, words, count, speech_after), presence = asr_logistic(log_odds);
         for (int at = 0; at < count; at++)
             words[at].confidence = presence * asr_belief(task, task->word_bias, words[at].margin);
         asr_start_event(&match, ASR_EVENT_PHRASE);
         match.speech = (uint8_t)speech_after;
         match.start = words->start;
-        match.end = words[count - 1].end;
+        match.end = last->end;
         match.fit = log_odds;
         match.margin = asr_in_nats(decoder->match_margin);
         match.confidence = presence * asr_belief(task, task->word_bias, match.margin);
@@ -203,16 +238,21 @@ static void judge(asr_decoder *decoder, int speech)
 
 /* The words of the best path, as they become final */
 
-/* Takes in the gap before a word or a mark. In spotting, a pause undoes the speech before it. */
-static void pass_gap(asr_decoder *decoder, const asr_link *word)
+/* Takes in the gap before a word or a mark, and returns its steps of silence. In spotting, a pause
+ * undoes the speech before it. */
+static int pass_gap(asr_decoder *decoder, const asr_link *word)
 {
-    const uint32_t gap = word->end - word->steps - decoder->end;
-    const int quiet = asr_max((int)(gap < UINT8_MAX ? gap : UINT8_MAX) - word->speech, 0);
+    const uint32_t whole = word->end - word->steps - decoder->end;
+    const int gap = (int)(whole < UINT8_MAX ? whole : UINT8_MAX);
+    const int is_within = decoder->is_open && word->word < ASR_MAX_WORDS;
+    const int speech = asr_max(word->speech, is_within ? unexplained(decoder, decoder->end, gap) : 0);
+    const int quiet = asr_max(gap - speech, 0);
     int skipped = (int)decoder->skipped_speech;
     if (decoder->task->search.forgets_speech) skipped = asr_speech_after_pause(skipped, quiet);
-    decoder->skipped_speech = (uint32_t)asr_min(skipped + word->speech, UINT8_MAX);
+    decoder->skipped_speech = (uint32_t)asr_min(skipped + speech, UINT8_MAX);
     decoder->quiet = (uint8_t)asr_min(decoder->quiet + quiet, UINT8_MAX);
     decoder->end = word->end;
+    return quiet;
 }
 
 /* A negation reaches over a pause or a word or two, and twice as far through unbroken speech. */
@@ -222,13 +262,18 @@ static int is_negated(const asr_decoder *decoder, uint32_t start)
     return decoder->is_negated && (gap <= reach || (gap <= 2 * reach && 3u * decoder->quiet <= reach));
 }
 
-/* The search would rather take any speech for an aside than for garbage, so its fit must be good. */
-static void take_aside(asr_decoder *decoder, const asr_link *aside)
+/* The search would rather take any speech for an aside than for garbage, so its fit must be good:
+ * more so if it could hide a part of a word. */
+static void take_aside(asr_decoder *decoder, const asr_link *aside, int pause)
 {
-    const float lost = asr_in_nats(aside->fit * aside->steps);
-    if (lost > decoder->task->aside_fit * (float)(aside->steps + SHORT_WORD_STEPS)) {
+    const int could_hide = aside->word <= ASR_CORRECTION && pause < PAUSE_STEPS;
+    const float most = decoder->task->aside_fit * (float)(aside->steps + (could_hide ? 0 : SHORT_WORD_STEPS));
+    if (asr_in_nats(aside->fit * aside->steps) > most) {
         decoder->skipped_speech += aside->steps;
-    } else if (aside->word == ASR_CONTINUATION || (aside->word == ASR_NEGATION && decoder->is_open)) {
+        return;
+    }
+    explain(decoder, aside);
+    if (aside->word == ASR_CONTINUATION || (aside->word == ASR_NEGATION && decoder->is_open)) {
         decoder->is_refuted = 1;
     } else if (aside->word == ASR_NEGATION) {
         decoder->is_negated = 1;
@@ -255,7 +300,12 @@ static void take_word(asr_decoder *decoder, const asr_link *word, int margin, in
         asr_event *event = &decoder->held[decoder->held_count++];
         asr_word_event(event, word, margin, gap_margin);
         event->speech = (uint8_t)decoder->skipped_speech;
+        if (event == decoder->held)
+            event->abutting = (uint8_t)unexplained(decoder, event->start - EDGE_STEPS, EDGE_STEPS);
+        const int steps = asr_min(word->steps, UINT8_MAX);
+        event->clear = (uint8_t)(is_noted(decoder, event->start) ? unexplained(decoder, event->start, steps) : steps);
         verify(decoder, word, event);
+        explain(decoder, word);
     } else {
         decoder->is_too_long = 1;
     }
@@ -266,10 +316,10 @@ void asr_matches_take(void *context, const asr_link *word, int margin, int gap_m
 {
     asr_decoder *decoder = context;
     decoder->match_margin = asr_min(decoder->match_margin, asr_min(margin, gap_margin));
-    pass_gap(decoder, word);
+    const int pause = pass_gap(decoder, word);
     if (word->word == ASR_GIVEN_UP) asr_matches_forget(decoder);
     else if (word->word == ASR_WAKE_END) wake(decoder);
-    else if (asr_is_aside(word->word)) take_aside(decoder, word);
+    else if (asr_is_aside(word->word)) take_aside(decoder, word, pause);
     else if (word->word != ASR_MATCH_END) take_word(decoder, word, margin, gap_margin);
     else if (decoder->task->decides_early) judge(decoder, 0);
 }

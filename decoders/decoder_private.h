@@ -31,7 +31,7 @@ void asr_matches_decide(asr_decoder *decoder);
 void asr_matches_finish(asr_decoder *decoder, const asr_ending *ending, asr_event *done);
 
 /* decoder_matches.c */
-void asr_matches_step(asr_decoder *decoder);    /* after each step of the search */
+void asr_matches_step(asr_decoder *decoder, int speech);    /* after each step of the search */
 void asr_matches_forget(asr_decoder *decoder);  /* the words that are held */
 int asr_is_awake(const asr_decoder *decoder, uint32_t step);    /* always, without a wake phrase */
 

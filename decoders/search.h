@@ -35,7 +35,7 @@
 enum { ASR_SILENT, ASR_FILLER, ASR_SPOKEN, ASR_CUED, ASR_KINDS };   /* of arcs */
 enum { ASR_KIND = 3, ASR_TO_NODE = 4, ASR_LAST_ARC = 8, ASR_PAUSE_IN_MATCH = 16, ASR_PAUSE_IN_SENTENCE = 32 };
 enum { ASR_FINAL = 1, ASR_NO_ARCS = 2, ASR_ENDS_MATCH = 4, ASR_ONLY_DIGITS_FOLLOW = 8 };    /* of nodes */
-enum { ASR_IS_DIGIT = 1, ASR_IS_SCALE = 2, ASR_NEEDS_NEXT = 4, ASR_NEEDS_SCALE = 8 };       /* of words */
+enum { ASR_IS_DIGIT = 1, ASR_IS_SCALE = 2, ASR_NEEDS_NEXT = 4, ASR_NEEDS_SCALE = 8, ASR_IS_GUESSED = 16 };       /* of words */
 
 /* What an epsilon arc has in place of units. The last stands for any word of the language model,
  * and alone takes time. Unless its kind is ASR_FILLER, that word is word_count + its index. */

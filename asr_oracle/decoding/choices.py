@@ -131,6 +131,7 @@ def _codes(path: Path, rows: list[_Row]) -> list[tuple[str, str]]:
         _looks_numeric(cell) for _, cells in rows[-1:] for cell in cells[1:]
     ):
         return []
+    first = next((at + 1 for at in reversed(range(first)) if _is_header(rows[at][1])), first)
     _account_for_headings(path, rows[:first])
     return [
         (f"{path} line {line}", _PLACE_IN_LIST.sub("", "".join(cells[column : column + 1])))

@@ -15,7 +15,7 @@ NUMBER: int = lib.ASR_EVENT_NUMBER
 DONE: int = lib.ASR_EVENT_DONE
 CUT_OFF: int = lib.ASR_EVENT_CUT_OFF
 
-_EVENT = struct.Struct(f"BBHIIIffff12sBBBB{lib.ASR_WAYS + 4}x")
+_EVENT = struct.Struct(f"BBHIIIffff12s6B{lib.ASR_WAYS + 2}x")
 _FLOATS = ffi.typeof("float[]")
 _GOES_ON = -1
 
@@ -38,6 +38,8 @@ class Heard(NamedTuple):
     is_from_language_model: int
     rival_lead: int
     burst: int
+    clear: int
+    abutting: int
 
     @property
     def digits(self) -> str:

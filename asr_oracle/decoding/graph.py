@@ -67,6 +67,7 @@ class Graph:
     state_bonus: float = 0.0  # that a word's chain earns for each of its states, as it goes
     language_model: LanguageModel | None = None
     after_number: int = 0  # if not 0, a node to which its number words lead as well
+    guessed: frozenset[int] = frozenset()  # the words whose pronunciations are from G2P
     words: Sequence[str] = ()  # their spellings
     shared_words: int = 0  # so many of the first stand for the language model's of that spelling
 

@@ -136,6 +136,7 @@ class _Maker:
             within if self._spots else frozenset(),
             _STATE_BONUS,
             None if self._grammar.dictation is None else self._model.language_model,
+            guessed=self._grammar.guessed,
         )
 
     def _new_node(self) -> int:

@@ -35,16 +35,17 @@ class MatchWeights(NamedTuple):
 
 # With a language model, and so with the verifier's evidence.
 VERIFIED = MatchWeights(
-    alone=(2.7, 3.0, 1.0, -4.4, -1.6, 0.0, 6.4, 1.1, 2.6),
-    spotting=(3.8, 1.9, 2.0, -4.0, -2.5, 0.0, 7.6, 2.4, 0.0),
-    word=(-4.9, 0.1, -1.1, 1.1, -1.7, 4.4, 2.0, 2.1, 0.9),
-    edge_in_spotting=1.0,
+    alone=(6.47, 0.47, 3.83, -4.05, -3.5, 0.0, 5.88, 0.0, 2.51, 2.9),
+    spotting=(5.26, 0.65, 4.34, -4.47, -3.04, 0.0, 7.27, 1.95, 0.0, 4.79),
+    word=(-5.87, 0.0, -0.64, 0.5, -1.01, 4.78, 2.27, 3.81, 0.35, -2.0),
+    edge_in_spotting=1.65,
 )
+# The biases of `default` are folded in, so that models made from it by earlier releases need none.
 UNVERIFIED = MatchWeights(
-    alone=(1.3, 3.9, 0.9, -2.2, -1.3, 0.0, 6.7, 0.8, 2.9),
-    spotting=(5.9, 4.4, 3.3, -4.8, -2.6, 0.0, 7.1, 3.2, 0.0),
-    word=(-5.6, 2.5, -1.1, 0.4, -1.8, 4.3, 2.0, 0.0, 0.0),
-    edge_in_spotting=1.0,
+    alone=(5.3, 4.37, 0.0, -3.92, -3.36, 0.0, 6.32, 0.81, 3.45, 1.95),
+    spotting=(5.6, 4.57, 1.16, -4.23, -3.83, 0.0, 6.55, 2.74, 0.74, 4.7),
+    word=(-6.83, 3.47, -0.64, -0.18, -0.58, 4.34, 2.52, 0.0, 0.0, -2.0),
+    edge_in_spotting=2.73,
 )
 
 

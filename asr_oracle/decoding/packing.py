@@ -75,6 +75,8 @@ def pack(graph: Graph) -> PackedGraph:
     ]
     names = graph.words or [""] * len(meanings)
     word_flags = [_word_flags(*each) for each in zip(names, graph.meanings, strict=True)]
+    for word in graph.guessed:
+        word_flags[word] |= lib.ASR_IS_GUESSED
     chains: list[list[Chain]] = [[] for _ in range(graph.node_count)]
     lengths = [255] * len(meanings)
     for chain in graph.chains:

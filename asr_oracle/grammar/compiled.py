@@ -43,6 +43,7 @@ class Grammar:
     sentences: WordGraph
     heard: WordGraph  # what the search follows: the sentences, their decoys and any wake phrases
     tables: Tables
+    guessed: frozenset[int]  # the words whose pronunciations are from G2P
     context: Context
     dictation: int | None  # the word that stands for any word, and has no phones
     dictated: dict[str, int]  # the words that it may be, which are numbered after the others
@@ -160,6 +161,7 @@ def compile_grammar(
         sentences,
         sentences if heard is machine else WordGraph.of(heard),
         Tables(machine, list(network.action_lists), words, meanings, dictation, dictated),
+        frozenset(at for at, word in enumerate(words) if word in vocabulary.guessed),
         context_of(words, vocabulary),
         dictation,
         {word: at for at, word in enumerate(dictated, len(words))},

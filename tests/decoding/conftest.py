@@ -26,8 +26,9 @@ SETTINGS = DecoderSettings(
     switch_penalty=6,
     commit_lead=20,
     match_garbage_penalty=4,
-    match_bias=6,  # the words are too short for the default
-    spotting_bias=8,
+    match_fit_scale=3,
+    match_bias=7,  # the words are too short for the default
+    spotting_bias=9,
 )
 
 

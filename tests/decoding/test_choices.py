@@ -43,6 +43,7 @@ def test_choices_are_read_as_people_save_them(tmp_path, saved):
         ("yes\nno\n", "no number to choose from"),
         ("SALES\nBILLING\n", "no number to choose from"),
         ("B7XK42\nDP9TM3 (Ann)\n", "line 2: 'DP9TM3 (Ann)' is not a code"),
+        ("code\nsee Ann\nB7XK42\nDP9TM3\n", "line 2: 'see Ann' is not a code"),
         ("12\n3O4\n", "line 2: '3O4' is not a number"),
         ("3O4\n12\n", "line 1: '3O4' is not a number"),
         ("12,345\n", "line 1: '12' and '345' are in separate columns"),

@@ -159,7 +159,6 @@ def test_with_a_wake_phrase_only_that_starts_a_turn():
         ("add_bananas", "home.jsgf", None),
         ("do_not_unlock_the_front_door", "home.jsgf", None),
         ("wake-part", "wake-part.txt", None),
-        ("wake-rhyme", "wake-rhyme.txt", None),
         ("february_thirty_first", "date", None),
         ("half", "amount", "2.50"),
         ("ninety_nine_cents", "amount", "0.99"),

@@ -52,7 +52,7 @@ def random_graph(rng, tones, settings, has_matches, spots, dictates):
         model, lexicon = tones.model.language_model, tones.model.lexicon
         model = damaged(rng, model, len(lexicon.units)) if model and rng.random() < 0.5 else model
         return word_loop(lexicon, settings, model, dictates), None
-    a, b, c = rng.choice(list(tones.lexicon.words), 3)
+    a, b, c = rng.choice(list(tones.model.lexicon.words), 3)
     model = replace(tones.model, decoder=settings)
     last = "<dictation>" if model.language_model and rng.random() < 0.3 else b
     rules = f"public <a> = {a} [{b}+] | {c} {a} {last};"
@@ -88,7 +88,7 @@ def random_case(rng, languages):
         search={name: int(rng.choice(sizes)) for name, sizes in pools.items()},
         dictates=dictates,
         longest_turn_steps=int(rng.choice([20, 1500])),
-        whole_weights=rng.normal(0.3, 1, 9).tolist(),
+        whole_weights=rng.normal(0.3, 1, 10).tolist(),
         most_words=int(rng.choice([1, 3, 50])),
     )
     text = " ".join(rng.choice([*tones.lexicon.words, *"___**"], rng.integers(0, 30)))

@@ -26,9 +26,9 @@ def model():
 def built(run, tmp_path_factory):
     """Exports and builds, and returns a function that gives the program's lines."""
 
-    def build(*options):
+    def build(*options, model="default"):
         folder = tmp_path_factory.mktemp("c")
-        assert main(["export", "default", "--to", "c", "--out", str(folder), *options]) == 0
+        assert main(["export", model, "--to", "c", "--out", str(folder), *options]) == 0
         flags = f"-DCMAKE_C_FLAGS=-DASR_PORTABLE_ONLY {SANITIZED}"
         run("cmake", "-S", folder, "-B", folder / "build", "-DCMAKE_BUILD_TYPE=Debug", flags)
         run("cmake", "--build", folder / "build")
@@ -87,6 +87,19 @@ def test_the_events_are_pythons(dialler, model, dialling, two_numbers):
     times = [each.time for each in events]
     assert [float(each[0]) for each in printed] == pytest.approx(times, abs=0.006)
     assert {each.kind for each in events} >= {"speech_start", "partial", "result", "no_input"}
+
+
+def test_a_wake_phrase_a_typed_slot_and_dictation_work_as_in_python(built, tmp_path):
+    rules = "public <note> = <dictation> {what} for <duration> {seconds};"
+    (tmp_path / "a.jsgf").write_text(rules)
+    said = read_audio(EXAMPLES_FOLDER / "timer.flac", sample_rate=16000)
+    asleep = said[len(said) // 3 :]
+    audio = (np.concatenate([np.pad(x, 24000) for x in (asleep, said)]) * 32767).astype("<i2")
+    english = asr_oracle.load_model("english")
+    [note] = english.transcribe(audio, 16000, grammar=rules, wake="set a", sensitivity=1).matches
+    assert note.slots == {"what": "timer", "seconds": "1500"}
+    decode = built("--grammar", str(tmp_path / "a.jsgf"), "--wake", "set a", model="english")
+    assert decode(audio, "--sensitivity", 1) == [line_of(note)]
 
 
 def test_other_words_put_a_space_between_two_numbers(built, two_numbers):

@@ -23,10 +23,13 @@ _OTHER_COMMANDS = "bed cat happy up left zero one five computer"
 # Only the first is said in dev. The others show how often phrases of its size are heard wrongly.
 _WAKE_PHRASES = """computer, hey robot, okay kitchen, porcupine, bumblebee, wake up buddy, melissa,
     hello lamp, blueberry, magic window, hey toaster, antenna"""
+# What is said in dev is only the first half of these.
+_LONGER = """bedroom, catalog, update, download, online, stopwatch, leftover, yesterday, notice,
+    office, happiness, rightly, golden, computerize, computer on, computer lab"""
 _DIGITS = "#JSGF V1.0; grammar digits; public <number> = <digits> {digits};"
-_FALSE_WAKES = 0.3  # an hour, for each phrase
+_FALSE_WAKES = 0.5  # an hour, for each phrase
 _SENTENCES, _MOST_WORDS = ("libri", "libri2", "voice2"), 10
-_HITS = {True: 0.96, False: 0.93}  # of true sentences, with a language model and without
+_HITS = {True: 0.955, False: 0.94}  # of true sentences, with a language model and without
 _TRUE_WEIGHT = 3.0
 _MISS_WEIGHTS = ((1, 0.3), (2, 1.0), (None, 1.5), (None, 1.5))  # by the phones that differ
 _DRINK = "coffeeDrink"
@@ -96,14 +99,16 @@ class DevSets:
                 self._list(wake_phrases), wakes + sentences, True, _FALSE_WAKES * len(wake_phrases)
             ),
             Trial(commands, short[::2] + _weighed(few, 0.2), spots=True),
-            Trial(self._list(pairs), few, spots=True),
+            Trial(self._list(pairs), _weighed(few, _TRUE_WEIGHT), spots=True),
             Trial(digits, self._amid_speech(strings[::2]), spots=True),
         ]
         unheard = [Example(self._acoustics.scores(each), ()) for each in self._unheard]
         trials += [Trial(menu, unheard, spots) for spots in (False, True)]
-        return (
-            trials + self._near_misses() + (self._orders(orders_grammar) if orders_grammar else [])
-        )
+        trials += self._near_misses() + (self._orders(orders_grammar) if orders_grammar else [])
+        if self._model.language_model is None:  # it would miss whole wake phrases instead
+            return trials
+        halves, longer = _weighed(short[::2] + wakes[::2], 0.5), self._list(_LONGER.split(","))
+        return [*trials, Trial(longer, halves), Trial(longer, halves, True)]
 
     def _near_misses(self) -> list[Trial]:
         """Each short sentence against its own text, and against that with one word changed."""
