@@ -27,17 +27,17 @@ struct asr_recent {
     uint32_t next;
 };
 
-/* The word's steps are those from `start` up to `end`, of the `width` that begin at `first`. */
+/* The word's steps are those from `start` up to `end`, of the `width` that are looked at. */
 typedef struct {
     const asr_verifier *verifier;
-    uint32_t first;
     int start, end, width;
+    const uint8_t *losses[WIDTH];   /* each step's row */
+    int16_t to_come[WIDTH + 1];     /* about the least that a path at each step has yet to lose */
 } span;
 
 static inline int loss_of(const span *in, int step, uint32_t unit)
 {
-    const asr_verifier *verifier = in->verifier;
-    return verifier->losses[(in->first + (uint32_t)step) % ASR_RECENT_STEPS * verifier->units + unit];
+    return in->losses[step][unit];
 }
 
 /* `beyond` is the steps by which an edge lies outside the word, or inside it if below 0. */
@@ -54,18 +54,21 @@ static void begin(const span *in, int16_t *row)
 /* Passes through a row of states. Returns about the least that a word through them could lose. */
 static int pass(const span *in, const uint16_t *units, int states, const int16_t *before, int16_t *after)
 {
-    int hope = NEVER;
+    int16_t hope = NEVER;
     for (int state = 0; state < states; state++, before = after) {
+        const uint32_t unit = units[state];
         int loss = NEVER;
         for (int step = 0; step < in->width; step++) {
-            const int next = asr_min(asr_min(loss, before[step]) + loss_of(in, step, units[state]), NEVER);
-            after[step] = (int16_t)loss;
+            const int next = asr_min(loss, before[step]) + loss_of(in, step, unit);
+            after[step] = (int16_t)asr_min(loss, NEVER);
             loss = next;
         }
-        after[in->width] = (int16_t)loss;
+        after[in->width] = (int16_t)asr_min(loss, NEVER);
     }
-    for (int step = 0; step <= in->width; step++)
-        hope = asr_min(hope, after[step] + (in->end - step) * (step < in->end ? LEAST_LOSS : CREDIT));
+    for (int step = 0; step <= in->width; step++) {
+        const int16_t total = (int16_t)(after[step] + in->to_come[step]);
+        hope = total < hope ? total : hope;
+    }
     return hope;
 }
 
@@ -159,7 +162,12 @@ int asr_verify(asr_verifier *verifier, uint32_t word, uint32_t start, uint32_t e
 
     const int before = asr_min((int)(oldest - age), REACH), steps = (int)(end - start);
     const int after = asr_min((int)age - steps, REACH);
-    const span in = {verifier, start - (uint32_t)before, before, before + steps, before + steps + after};
+    span in = {verifier, before, before + steps, before + steps + after, {0}, {0}};
+    for (int step = 0; step < in.width; step++)
+        in.losses[step] =
+            verifier->losses + (start + (uint32_t)(step - before)) % ASR_RECENT_STEPS * verifier->units;
+    for (int step = 0; step <= in.width; step++)
+        in.to_come[step] = (int16_t)((in.end - step) * (step < in.end ? LEAST_LOSS : CREDIT));
     const uint32_t at = recent->next++ % ASR_VERDICTS;
     recent->known[at].word = word;
     recent->known[at].end = end;
