@@ -15,8 +15,11 @@ from asr_oracle.cli.training_options import PATH, source_options, training_optio
 def command(grammar: dict[str, Any], **given: Any) -> int:
     """Train a small model, the OTN, to imitate an oracle on unlabelled audio.
 
-    With a grammar it needs no audio: it writes a model of 64 KB that carries the grammar. With a
-    pool too, that model first learns from english, or from --oracle.
+    With a pretrained oracle, such as openai/whisper-base, default learns its transcripts of the
+    pool; in another --language, a new model learns your phrases.
+
+    Otherwise, with a grammar it needs no audio: it writes a model of 64 KB that carries the
+    grammar. With a pool too, that model first learns from english, or from --oracle.
 
     If it is stopped, the same command carries on.
     """

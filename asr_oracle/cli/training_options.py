@@ -9,6 +9,10 @@ import click
 from asr_oracle.cli.options import Command
 
 PATH = click.Path(path_type=Path)
+init_option = click.option("--init", metavar="MODEL", help="Start from this model.")
+device_option = click.option(
+    "--device", type=click.Choice(["cpu", "cuda"]), default="cpu", help="Where to run networks."
+)
 
 _TRAINING = (
     click.option(
@@ -25,7 +29,7 @@ _TRAINING = (
         metavar="N",
         help="Use the paper's MLP; each --hidden adds a layer of N nodes.",
     ),
-    click.option("--init", metavar="MODEL", help="Start from this model."),
+    init_option,
     click.option(
         "--epochs",
         type=click.IntRange(min=1),
@@ -33,9 +37,7 @@ _TRAINING = (
         help="Train for at most N epochs. The default depends on the data.",
     ),
     click.option("--seed", type=click.IntRange(0, 2**32), default=0, metavar="N", help="The seed."),
-    click.option(
-        "--device", type=click.Choice(["cpu", "cuda"]), default="cpu", help="Where to train."
-    ),
+    device_option,
     click.option("--out", type=PATH, required=True, metavar="FILE", help="The model to write."),
 )
 _SOURCES = (
@@ -43,7 +45,12 @@ _SOURCES = (
         "--oracle",
         multiple=True,
         metavar="MODEL",
-        help="The model that labels the pool. Several make an ensemble.",
+        help="The model that labels the pool, or a Whisper or CTC model on Hugging Face.",
+    ),
+    click.option(
+        "--language",
+        metavar="CODE",
+        help="The pool's, for a pretrained oracle. Any but en needs a grammar or phrases.",
     ),
     click.option(
         "--pool",

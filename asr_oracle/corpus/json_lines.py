@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from asr_oracle.files.atomic import write_atomically
 from asr_oracle.files.text import numbered_lines
 
 JSON_SUFFIXES = frozenset({".jsonl", ".json", ".ndjson"})
+MODEL_LABELLED = "model_labelled"  # a key whose value is the model that wrote the text
 Entry = tuple[str, Any]  # where it is, and what it holds
 # Numbers stay as they were typed, so that every kind of manifest has them read the same way.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
@@ -23,6 +25,14 @@ _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, 
 
 def looks_like_json(text: str) -> bool:
     return re.match(r'\s*(\[\s*)?\{\s*"', text) is not None
+
+
+def is_model_labelled(path: Path) -> bool:
+    """Going by its start, in whatever form an editor has saved it."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return MODEL_LABELLED.encode() in file.read(8192).replace(b"\0", b"")
 
 
 def json_entries(path: Path, lines: Iterator[str], reject: Reject) -> Iterator[Entry]:
@@ -115,10 +125,12 @@ def parse_slots(row: Row) -> dict[str, str] | None:
     }
 
 
-def write_manifest(utterances: Iterable[Utterance], path: Path) -> None:
-    """Write JSON lines with NeMo's keys, and paths relative to the manifest."""
-    folder = path.parent.resolve()
-    lines = [json.dumps(_entry(each, folder), ensure_ascii=False) + "\n" for each in utterances]
+def write_manifest(
+    utterances: Iterable[Utterance], path: Path, notes: Iterable[dict[str, Any]] | None = None
+) -> None:
+    """Write JSON lines with NeMo's keys and each one's `notes`, and paths relative to the file."""
+    folder, noted = path.parent.resolve(), zip(utterances, notes or repeat({}), strict=False)
+    lines = [json.dumps(_entry(x, folder) | more, ensure_ascii=False) + "\n" for x, more in noted]
     # A file name that is not valid UTF-8 becomes a JSON escape, which reads back the same.
     write_atomically(path, "".join(lines).encode(errors="backslashreplace"))
 

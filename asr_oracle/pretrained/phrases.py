@@ -9,8 +9,6 @@ how often that is. It has one more class, for other speech, whose scores are all
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import softmax
-from scipy.stats import norm
 
 from asr_oracle.pretrained.hypothesis import Hypothesis
 
@@ -47,11 +45,15 @@ def _mixture(scores: np.ndarray, is_possible: np.ndarray) -> np.ndarray:
     for _ in range(_ROUNDS):
         # Each score's gain over what the clip's other scores predict, and its variance by chance.
         precision = np.linalg.inv(covariance)
-        gains, chance = (scores - baselines) @ precision / np.diag(precision), 1 / np.diag(precision)
-        evidence = norm.logpdf(gains.clip(0), usual, np.sqrt(chance + _GAIN_SPREAD**2))
-        evidence -= norm.logpdf(gains.clip(0), 0, np.sqrt(chance))
+        gains, chance = (
+            (scores - baselines) @ precision / np.diag(precision),
+            1 / np.diag(precision),
+        )
+        spread, above = chance + _GAIN_SPREAD**2, gains.clip(0)
+        evidence = (above**2 / chance - (above - usual) ** 2 / spread - np.log(spread / chance)) / 2
         logits = np.c_[np.where(is_possible, evidence, -np.inf), np.zeros(len(scores))]
-        posteriors = softmax(logits + np.log(shares), axis=1)
+        odds = shares * np.exp(logits - logits.max(1, keepdims=True))
+        posteriors = odds / odds.sum(1, keepdims=True)
 
         said, shares = posteriors[:, :count], posteriors.sum(0) + _PRIOR_CLIPS
         usual = ((said * gains).sum(0) + _PRIOR_CLIPS * _GAIN) / shares[:count]

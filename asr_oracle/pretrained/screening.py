@@ -13,8 +13,9 @@ _TAG = re.compile(r"\[[^\]]*\]|\([^)]*\)|\*[^*]*\*|[♪♫].*[♪♫]")  # [MUSI
 # The first two are Whisper's own limits.
 _MOST_NO_SPEECH, _MOST_COMPRESSION = 0.6, 2.4
 _LEAST_LANGUAGE = 0.02  # of a clip: a strong accent is often taken for another language
-_LEAST_LANGUAGE_SHARE = 0.5  # of the likeliest language's probability, over a pool
-_LEAST_USABLE = 0.15  # of a pool's segments
+# Over a pool. The language of single words is a guess, so another one must be clear.
+_CLEAR_LANGUAGE, _LEAST_LANGUAGE_SHARE = 0.5, 0.2
+_LEAST_SPOKEN, _LEAST_USABLE = 0.15, 0.25  # of a pool's segments; of those with speech
 
 
 class Reason(StrEnum):
@@ -53,7 +54,10 @@ def check_language(pool: str, heard: Sequence[Hypothesis], language: str) -> Non
     for each in heard:
         totals.update(each.languages)
     for likeliest, total in totals.most_common(1):
-        if totals[language] < _LEAST_LANGUAGE_SHARE * total:
+        if (
+            total > _CLEAR_LANGUAGE * len(heard)
+            and totals[language] < _LEAST_LANGUAGE_SHARE * total
+        ):
             remedy = f"--language {likeliest} and a list of its phrases"
             raise AsrOracleError(
                 f'{pool}: is in the wrong language: the oracle hears "{likeliest}", not '
@@ -62,21 +66,20 @@ def check_language(pool: str, heard: Sequence[Hypothesis], language: str) -> Non
 
 
 def check_speech(pool: str, heard: Sequence[Hypothesis]) -> None:
-    if not heard:
-        raise AsrOracleError(f"{pool}: holds only silence; give recordings of speech")
-    if (spoken := sum(map(has_speech, heard))) < _LEAST_USABLE * len(heard):
+    if (spoken := sum(map(has_speech, heard))) < _LEAST_SPOKEN * len(heard):
         raise AsrOracleError(
             f"{pool}: holds music, noise or silence: the oracle hears no speech in "
             f"{len(heard) - spoken:,} of its {len(heard):,} clips; give recordings of speech"
         )
 
 
-def check_usable(pool: str, reasons: Sequence[Reason | None], language: str) -> None:
-    if (usable := reasons.count(None)) < max(_LEAST_USABLE * len(reasons), 1):
+def check_usable(pool: str, reasons: Sequence[Reason | None]) -> None:
+    spoken = len(reasons) - reasons.count(Reason.NO_SPEECH)
+    if (usable := reasons.count(None)) < max(_LEAST_USABLE * spoken, 0.1 * len(reasons)):
         raise AsrOracleError(
             f"{pool}: only {usable:,} of its {len(reasons):,} clips are usable ({tally(reasons)}). "
-            f'It may be music or noise with no speech, or in another language than "{language}"; '
-            "if not, try a larger oracle"
+            "It may be music or noise, or in another language than English, which needs "
+            "--language and a list of its phrases; if not, try a larger oracle"
         )
 
 

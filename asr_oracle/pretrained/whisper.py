@@ -44,7 +44,7 @@ class _Memory:
 
 
 class Whisper:
-    least_confidence = 0.4  # low, as it is also unsure of capitals, commas and numerals
+    least_confidence = 0.35  # low, as it is also unsure of capitals, commas and numerals
 
     def __init__(
         self, identity: Identity, model: Any, extractor: Any, tokenizer: Any, exact: bool

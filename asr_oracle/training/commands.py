@@ -1,5 +1,6 @@
 """`train`, `label` and `distill`: each builds a config, and runs it."""
 
+import re
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,21 +11,51 @@ from pydantic import ValidationError
 
 from asr_oracle.errors import UsageError
 from asr_oracle.files.outputs import claim
+from asr_oracle.grammar import GrammarSource
 from asr_oracle.grammar.loading import source_of
 from asr_oracle.model.file import read_model
+from asr_oracle.pretrained.loading import is_pretrained
 from asr_oracle.recognizer import Recognizer
 from asr_oracle.training import pipeline, processes
-from asr_oracle.training.config import OWN, Config, explained
+from asr_oracle.training.align.lexicons import has_general_fillers
+from asr_oracle.training.card import with_card
+from asr_oracle.training.config import NOISE, OTHER, OWN, Config, Mix, explained
 from asr_oracle.training.job import Job
 from asr_oracle.training.label.experts import credits_of
+from asr_oracle.training.label.store import INDEX_NAME, SKIPPED_NAME
+from asr_oracle.training.label.writing import write_lines
 from asr_oracle.training.oracles.models import ModelOracle
-from asr_oracle.training.outputs import claimed, write_outputs
+from asr_oracle.training.outputs import beside, claimed, write_outputs
 from asr_oracle.training.read.pools import Place, Places, paths
 from asr_oracle.training.specializing import specialized
 from asr_oracle.training.steps import Steps
+from asr_oracle.training.transcribe.store import (
+    MANIFEST_NAME,
+    RECORD_NAME,
+    save_request,
+    stored_request,
+)
 
 Experts = Sequence[tuple[Any, Places]]
 _FRAMES_TO_ADAPT_ON = 100_000  # in an epoch
+# A bundled model is finely balanced: small batches, or cross-entropy alone, undo its training. And
+# it has met every augmentation, so it hears the new speech mostly as that is.
+_ADAPTING_EPOCHS = 4
+_ADAPTING_FIT = {"batch": 2048, "learning_rate": 6e-4, "share_learnt": 0.7}
+_ADAPTING_SCENES = {
+    "epoch_frames": 400_000,
+    "surroundings": {
+        "child": 0.03,
+        "room": 0.1,
+        "noise": 0.3,
+        "telephone": 0.15,
+        "packet_loss": 0.03,
+    },
+    "mix": Mix(
+        whole={OWN: 6, OTHER: 3, NOISE: 0.3, "music": 0.1, "clatter": 0.1, "tones": 0.1},
+        joined={OWN: 2},
+    ),
+}
 
 
 def train(data: Places, *, out: Place, **options: Any) -> Any:
@@ -47,22 +78,19 @@ def distill(oracle: Any = None, pool: Places = None, *, out: Place, **options: A
     oracle's phones. `copies` is how many augmented copies of the pool an epoch has. `hidden`,
     `init`, `epochs`, `seed` and `device` are as in `train`.
 
-    With `grammar` or `phrases`, and `sensitivity`, as in `transcribe`, it makes a model of 64 KB
-    that carries them. That needs no pool; with one, the oracle is english unless it is given.
+    `oracle` may also be a Whisper or CTC model on Hugging Face, or its folder. It transcribes the
+    pool, and the student starts from default, or from `init`. In another `language` it chooses
+    among the sentences of `grammar` or `phrases`, which a new student learns.
+
+    Otherwise, with `grammar` or `phrases`, and `sensitivity`, as in `transcribe`, it makes a model
+    of 64 KB that carries them. That needs no pool; with one, the oracle is english unless given.
     """
     return Recognizer(run(Path(out), distill_config, oracle=oracle, pool=pool, **options).model)
 
 
-def label(
-    oracle: Any = None,
-    pool: Places = None,
-    *,
-    out: Place,
-    experts: Experts = (),
-    copies: int | None = None,
-) -> Path:
+def label(oracle: Any = None, pool: Places = None, *, out: Place, **options: Any) -> Path:
     """Writes a label store to the folder `out`. The other arguments are those of `distill`."""
-    run_label(Path(out), oracle=oracle, pool=pool, experts=experts, copies=copies)
+    run_label(Path(out), oracle=oracle, pool=pool, **options)
     return Path(out)
 
 
@@ -71,18 +99,42 @@ def run(
 ) -> Job:
     with claimed(out, say) as steps:
         config = _checked(configure, given)
+        config = config.but(transcription={"manifest": beside(out, MANIFEST_NAME)})
         processes.own_device(config.device)
         steps.encoder_caches += [steps.out / "steps/encoder"] if config.network.encoder else []
         job = pipeline.run(Job(config, steps, steps.out))
-        job.model = replace(job.model, card=_card(job))
+        job.model = with_card(job)
         write_outputs(job, out)
     return job
 
 
-def run_label(out: Path, **given: Any) -> Job:
-    with claim(out if processes.rank() == 0 else None, "folder"):
-        config = _checked(distill_config, given).but(labels=out)
-        return pipeline.run(Job(config, Steps(out), out), ("oracle", "label"))
+def run_label(out: Path, say: Callable = lambda _: None, **given: Any) -> Job:
+    is_first = processes.rank() == 0
+    with claim(out if is_first else None, "folder"):
+        config = _checked(distill_config, given)
+        if not (asked := config.transcription).recognizer:
+            if config.init or config.grammar or config.device != "cpu":
+                raise UsageError("label takes --init, a grammar and a GPU with a pretrained oracle")
+            if (out / RECORD_NAME).exists():
+                raise UsageError(f"{out}: holds another oracle's transcripts; name another folder")
+            return pipeline.run(Job(config.but(labels=out), Steps(out), out), ("oracle", "label"))
+        if (out / INDEX_NAME).exists():
+            raise UsageError(f"{out}: holds another oracle's labels; name another folder")
+        config = config.but(transcription={"manifest": out / MANIFEST_NAME})
+        steps = Steps(out, say) if is_first else Steps(out)
+        job = pipeline.run(Job(config, steps, out), ("transcribe",))
+        if is_first:
+            init, lexicon = (x and _in_full(x) for x in (given.get("init"), config.lexicon))
+            request = {"oracle": asked.recognizer, "language": asked.language, "init": init}
+            request |= {"grammar": config.grammar or asked.phrases, "lexicon": lexicon}
+            save_request(out, request | {"sensitivity": config.sensitivity})
+            write_lines(out / SKIPPED_NAME, job.problems)
+    return job
+
+
+def _in_full(name: Place) -> str:
+    """So that it holds in any working folder. A bundled model has no path."""
+    return str(Path(name).resolve() if Path(name).exists() else name)
 
 
 def train_config(
@@ -101,10 +153,20 @@ def train_config(
         return config.but(network={"kind": "encoder", "encoder": name})
     if config.init and other and not config.init.lexicon.fillers:
         raise UsageError("--other needs a unit for other speech, which the --init model lacks")
-    if config.init:  # it is its own oracle, so that it keeps what the clips do not hold
-        config = config.but(oracle=config.init, targets={"rehearses": True})
-        return config.but(augmentation={"epoch_frames": _FRAMES_TO_ADAPT_ON})
-    return config
+    return _from_transcripts(config)
+
+
+def _from_transcripts(config: Config) -> Config:
+    if not (init := config.init):  # an MLP's few frames cannot tell a word from other speech
+        return config.but(rehearses=not config.network.hidden)
+    # It is its own oracle, so that it keeps what the clips do not hold.
+    config = config.but(oracle=init, rehearses=True)
+    config = config.but(augmentation={"epoch_frames": _FRAMES_TO_ADAPT_ON})
+    if not has_general_fillers(init.lexicon):
+        return config
+    epochs = config.fit.epochs or _ADAPTING_EPOCHS
+    fit = _ADAPTING_FIT | {"epochs": epochs, "sequence_epochs": epochs}
+    return config.but(fit=fit, augmentation=_ADAPTING_SCENES)
 
 
 def distill_config(
@@ -117,24 +179,44 @@ def distill_config(
     grammar: Any = None,
     phrases: Sequence[str] | None = None,
     sensitivity: float | None = None,
+    language: str | None = None,
     **options: Any,
 ) -> Config:
     oracle, pool = None if isinstance(oracle, tuple) and not oracle else oracle, paths(pool)
+    source = None if grammar is phrases is None else source_of(grammar, phrases, lexicon)
+    if labels is not None and (request := stored_request(Path(labels))):
+        if oracle or pool or experts or lexicon or source or language:
+            raise UsageError("--labels already holds the oracle's work; give it alone")
+        options["init"] = options.get("init") or request["init"]
+        del request["init"]
+        config = _from_pretrained(**request, copies=copies, **options)
+        return config.but(train={OWN: paths(Path(labels) / MANIFEST_NAME)})
+    oracles = [
+        *(oracle if isinstance(oracle, list | tuple) else [oracle]),
+        *(x for x, _ in experts),
+    ]
+    if any(map(is_pretrained, oracles)):
+        if len(oracles) > 1 or labels is not None or not pool:
+            raise UsageError("give one pretrained recognizer as --oracle, with --pool POOL")
+        lexicon = source.lexicon_name if source and source.lexicon else lexicon
+        asked = (
+            Path(oracles[0]).as_posix(),
+            language or "en",
+            source,
+            lexicon,
+            sensitivity,
+            copies,
+        )
+        return _from_pretrained(*asked, **options).but(transcription={"pool": pool})
+    if language is not None:
+        raise UsageError("--language is for a pretrained oracle, such as openai/whisper-base")
     config = _with_options(**options).but(name="distilling", augmentation={"copies": copies})
-    if grammar is not None or phrases is not None:
+    if source:
         if experts or labels is not None:
             raise UsageError("a grammar goes with --oracle and --pool, not --expert or --labels")
-        if config.network.hidden:
-            raise UsageError(
-                "with a grammar the layers are those of default, so leave out --hidden"
-            )
-        source, init = source_of(grammar, phrases, lexicon), config.init or read_model("default")
-        init = replace(init, card=credits_of([init.card]))  # each byte is one less for the weights
-        config = config.but(grammar=source, sensitivity=sensitivity, init=init, int8=True)
+        config = _carrying(config, source, sensitivity)
         if not pool and oracle is None:
             return config
-        with warnings.catch_warnings(action="ignore"):  # one that cannot fit is refused at once
-            specialized(init, source)
         config = config.but(augmentation={"oracle_hears": "copy"})
         oracle, lexicon = "english" if oracle is None else oracle, None
     elif sensitivity is not None:
@@ -154,6 +236,50 @@ def distill_config(
     )
 
 
+def _from_pretrained(
+    oracle: str,
+    language: str,
+    grammar: GrammarSource | None,
+    lexicon: Place | None,
+    sensitivity: float | None,
+    copies: int | None,
+    **options: Any,
+) -> Config:
+    """Its transcripts are learnt as `train` would learn them."""
+    language = re.split("[-_]", language.strip().lower())[0]  # as in en-US
+    if language == "en":
+        options["init"] = options.get("init") or "default"
+    config = _with_options(**options).but(name="distilling", augmentation={"copies": copies})
+    config = config.but(transcription={"recognizer": oracle, "language": language})
+    if (language == "en") != bool(config.init and has_general_fillers(config.init.lexicon)):
+        raise UsageError(
+            "in English, --init is a bundled model or one that was adapted from it; in any other "
+            "language, leave it out"
+        )
+    if sensitivity is not None and not (grammar and language == "en"):
+        raise UsageError("--sensitivity is for an English grammar; give it to decode instead")
+    if language == "en":
+        config = _carrying(config, grammar, sensitivity) if grammar else config
+        return _from_transcripts(config).but(lexicon=lexicon and Path(lexicon))
+    if not grammar:
+        raise UsageError(
+            f'in the language "{language}" the oracle chooses among your phrases; list them in a '
+            "file for --grammar, or give each with --phrase"
+        )
+    config = config.but(transcription={"phrases": grammar}, lexicon=lexicon and Path(lexicon))
+    return _from_transcripts(config.but(network={"blocks": {"width": 80}}))
+
+
+def _carrying(config: Config, source: GrammarSource, sensitivity: float | None) -> Config:
+    if config.network.hidden:
+        raise UsageError("with a grammar the layers are those of default, so leave out --hidden")
+    init, name = config.init or read_model("default"), config.init_name or "default"
+    init = replace(init, card=credits_of([init.card]))  # each byte is one less for the weights
+    with warnings.catch_warnings(action="ignore"):  # one that cannot fit is refused at once
+        specialized(init, source)
+    return config.but(grammar=source, sensitivity=sensitivity, init=init, init_name=name, int8=True)
+
+
 def _with_options(
     dev: Places = None,
     hidden: Sequence[int] | int = (),
@@ -167,24 +293,9 @@ def _with_options(
     if layers and model and layers != model.network.hidden:
         raise UsageError("--init keeps the layers of its model, so leave out --hidden")
     config = Config().but(dev=paths(dev), init=model, seed=seed, device=device)
+    config = config.but(compares=True, init_name=Path(init or "").name)
     int8 = bool(model and model.network.is_int8)
     return config.but(network={"hidden": layers}, fit={"epochs": epochs}, int8=int8)
-
-
-def _card(job: Job) -> dict[str, Any]:
-    config, inherited = job.config, job.config.init.card if job.config.init else {}
-    if config.grammar:
-        return job.model.card
-    if config.train:
-        names = ", ".join(Path(str(each)).resolve().name for each in config.train[OWN])
-        if config.init:
-            return {**inherited, "adapted_to": f"{names}: {job.speech}"}
-        return {"description": "Trained from transcripts.", "data": f"{names}: {job.speech}"}
-    assert job.store is not None
-    oracles = "; ".join(f"{each['name']} ({each.get('digest')})" for each in job.store.oracles)
-    card = {"description": "An OTN: trained on frames that its oracle labelled.", "oracle": oracles}
-    card["data"] = job.store.summary
-    return card | credits_of([job.store.student.card, inherited])
 
 
 def _checked(configure: Callable[..., Config], given: dict[str, Any]) -> Config:

@@ -68,6 +68,16 @@ class Architecture(Settings):
     blocks: dict[str, Any] = {}
 
 
+class Transcription(Settings):
+    """A pretrained recognizer's transcripts of a pool, which become the training speech."""
+
+    recognizer: str = ""  # its name on Hugging Face, or its folder
+    pool: Audio = ()
+    language: str = "en"
+    phrases: Any = None  # a GrammarSource to choose among; without one, it writes English freely
+    manifest: Path | None = None  # that it writes
+
+
 class Alignment(Settings):
     speech: Audio = ()  # that the aligner learns from, if not the training speech
     start: Annotated[Model, _AS_IS] | None = None  # an aligner, in place of `init` or a flat start
@@ -83,7 +93,6 @@ class Targets(Settings):
     path_share: Share | None = None  # of a target vector, for the path that the oracle decodes
     transcript_share: Share = 0.8  # the same for its forced alignment of a transcript
     worst_alignment: Amount | None = None  # nats a step; a clip with a higher score is left out
-    rehearses: bool = False  # with no other speech, babble stands for it
     top: Whole = 0  # units that are stored of each vector; 0 for all
     priors: Literal["oracle", "pool"] | None = None
 
@@ -142,6 +151,7 @@ class Fit(Settings):
     warmup_batches: Whole = 20
     temperature: Positive = 1.0
     top_class_only: bool = False
+    share_learnt: Share = 1  # of the way from the weights of `init` to the trained ones
     keeps_epochs: bool = False  # each one's model, in the step's folder
 
 
@@ -160,6 +170,7 @@ class Config(Settings):
     train: dict[str, Audio] = {}  # transcribed, by source
     pool: dict[str, Audio] = {}  # for the oracle; its transcripts are never read
     other: Audio = ()  # speech with none of the words
+    rehearses: bool = False  # with no other speech, synthetic speech stands for it
     noise: Audio = ()
     dev: Audio = ()
     test: Sequence[Annotated[Utterance, _AS_IS]] = ()
@@ -169,10 +180,13 @@ class Config(Settings):
     experts: tuple[tuple[Any, Audio], ...] = ()
     labels: Path | None = None  # a store: written if there is an oracle, and otherwise read
     init: Any = None  # a Model
+    init_name: str = "its start"
+    compares: bool = False  # the result with `init`, or with default
     lexicon: Annotated[Lexicon, _AS_IS] | Path | None = None
     vocabulary: Annotated[Lexicon, _AS_IS] | None = None  # the model's words, if not the lexicon's
     cued: Cued | None = None  # gives the network a cue
 
+    transcription: Transcription = Transcription()
     network: Architecture = Architecture()
     alignment: Alignment = Alignment()
     targets: Targets = Targets()

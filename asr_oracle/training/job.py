@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from asr_oracle.corpus.json_lines import is_model_labelled
 from asr_oracle.features import HOP_MS
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.model import Model
@@ -32,6 +33,7 @@ class Job:
     # read and align
     clips: list[Clip] = field(default_factory=list)  # transcribed
     other: list[Clip] = field(default_factory=list)
+    stand_ins: list[Clip] = field(default_factory=list)  # for other speech, where none is given
     noise: list[Clip] = field(default_factory=list)
     dev: list[Clip] = field(default_factory=list)
     test: list[Clip] = field(default_factory=list)
@@ -48,6 +50,20 @@ class Job:
     facts: dict[str, float] = field(default_factory=dict)
     hypotheses: list[str] = field(default_factory=list)  # for each test clip
     weak_words: list[str] = field(default_factory=list)
+    comparison: list[str] = field(default_factory=list)  # sentences
+
+    @property
+    def is_model_labelled(self) -> bool:
+        """Whether a pretrained recognizer wrote the training speech's transcripts."""
+        sources = (each for own in self.config.train.values() for each in own)
+        return any(isinstance(each, Path) and is_model_labelled(each) for each in sources)
+
+    @property
+    def has_true_dev(self) -> bool:
+        """Without that, all that is measured is agreement with an oracle."""
+        if sources := [each for each in self.config.dev if isinstance(each, Path)]:
+            return not any(map(is_model_labelled, sources))
+        return bool(self.dev) and not self.is_model_labelled
 
     @property
     def step(self) -> int:

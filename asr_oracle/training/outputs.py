@@ -10,6 +10,7 @@ from asr_oracle.files.atomic import replacing
 from asr_oracle.files.kinds import Kind
 from asr_oracle.files.outputs import claim
 from asr_oracle.model.file import write_model
+from asr_oracle.pretrained.transcription import remove_journals
 from asr_oracle.training import processes
 from asr_oracle.training.job import Job
 from asr_oracle.training.label.writing import remove_store, write_lines
@@ -77,24 +78,26 @@ def _clear(resume: Path) -> None:
         path.unlink()
     for folder in (*resume.glob("steps/alignment-*"), *resume.glob("steps/encoder")):
         shutil.rmtree(folder)
+    remove_journals(resume)
     for folder in resume.glob("labels"):
         remove_store(folder)
 
 
 def _summary(job: Job) -> Iterator[str]:
-    if job.config.train and not job.model.lexicon.fillers:
+    if job.config.train and not (job.model.lexicon.fillers or job.stand_ins):
         yield "Without --other, the model will hear its words in any speech."
     if job.history:
         yield f"Kept epoch {job.facts['best_epoch']} of {len(job.history)}."
-    if (accuracy := job.facts.get("word_accuracy")) is None:
+    if job.weak_words and not job.config.vocabulary:  # in running speech, "and" is no miss
+        yield "Heard badly; more recordings of these would help:"
+        yield from (f"  {line}" for line in job.weak_words[:_WEAK_WORDS_SHOWN])
+    yield from job.comparison
+    if (accuracy := job.facts.get("word_accuracy")) is None or job.comparison:
         return
-    if job.dev:
+    if job.has_true_dev:
         yield f"It has {accuracy:.1f}% word accuracy on dev."
     else:
         yield f"Its agreement with the oracle's transcripts of held-out clips is {accuracy:.1f}%."
-    if job.weak_words:
-        yield "Heard badly; more recordings of these would help:"
-    yield from (f"  {line}" for line in job.weak_words[:_WEAK_WORDS_SHOWN])
 
 
 def plot_history(history: Sequence[Mapping[str, float]], path: Path) -> None:

@@ -23,6 +23,7 @@ from asr_oracle.training.steps import Steps
 # Each takes the Job, and does nothing if its config has nothing for it. They are imported when
 # their turn comes, so that `label` starts without torch.
 STAGES = {
+    "transcribe": "transcribe.stage:transcribe",
     "oracle": "oracles.stage:find_oracles",
     "read": "read.stage:read",
     "align": "align.stage:align",
@@ -32,6 +33,7 @@ STAGES = {
     "quantize": "finishing:quantize",
     "tune": "finishing:tune",
     "test": "finishing:test",
+    "compare": "comparison:compare",
     "refit": "fit.stage:refit",
 }
 _MODEL_FILE = "model.safetensors"

@@ -1,8 +1,10 @@
 """The units of a vocabulary: its words' own states, or a lexicon's or a model's phones."""
 
 import math
+import statistics
 import unicodedata
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +16,7 @@ from asr_oracle.grammar.pronunciations.lexicon_file import read_lexicon
 from asr_oracle.model.lexicon import SILENCE, Lexicon
 
 MAX_WORDS = 1000
+_MANY_NEW_WORDS = 50
 OTHER_SPEECH = "<OTHER>"
 _ENGLISH_DIGIT_PHONES = {
     "zero": 4, "oh": 1, "one": 3, "two": 2, "three": 3, "four": 3,
@@ -79,6 +82,24 @@ def with_other_speech(lexicon: Lexicon) -> Lexicon:
     if lexicon.fillers:
         return lexicon
     return replace(lexicon, phones=lexicon.phones | {OTHER_SPEECH: 1}, fillers=(OTHER_SPEECH,))
+
+
+def is_running_speech(utterances: Sequence[Utterance], init: Lexicon) -> bool:
+    """Rather than a vocabulary to learn: it has many new words, most of them rare."""
+    new = Counter(
+        word for each in utterances for word in each.words or () if word not in init.words
+    )
+    return len(new) > _MANY_NEW_WORDS and statistics.median(new.values()) < 3
+
+
+def spelling_all(utterances: Sequence[Utterance], path: Path | None, init: Lexicon) -> Lexicon:
+    """`init` with those of the transcripts' words that its phones can spell."""
+    new = {str(word) for each in utterances for word in each.words or ()} - init.words.keys()
+    spelled = pronounce(sorted(new), read_lexicon(path, new)[0] if path else None)[0]
+    fit = {
+        w: tuple(way for way in own if init.phones.keys() >= set(way)) for w, own in spelled.items()
+    }
+    return replace(init, words=init.words | {word: ways for word, ways in fit.items() if ways})
 
 
 def lexicon_for(

@@ -58,7 +58,7 @@ def align(job: Job) -> None:
     job.clips = [clip for clip in job.clips if clip.labels is not None]
     if config.train and not job.clips:
         raise AsrOracleError(": ".join(["no clip with words is usable", *job.problems[:1]]))
-    if settings.checks_transcripts:
+    if settings.checks_transcripts and not (config.vocabulary or job.is_model_labelled):
         own = job.clips if start or not job.lexicon.tying else align_clips(aligner, job.clips)
         for clip in badly_aligned([*filter(None, own)], aligner, has_learnt_them=not start):
             words = " ".join(clip.words or ())
@@ -66,6 +66,8 @@ def align(job: Job) -> None:
     rng, unit = np.random.default_rng(0), len(job.lexicon.units) - 1
     if not job.experts:
         job.other = [as_other_speech(clip, unit, job.step, rng) for clip in job.other]
+        # These are learnt as silence, so that a vocabulary's units are the same with or without.
+        job.stand_ins = [as_other_speech(clip, 0, job.step, rng) for clip in job.stand_ins]
     job.other_dev = [replace(clip, words=(OTHER_SPEECH,)) for clip in job.other_dev]
 
 

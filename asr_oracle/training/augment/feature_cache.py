@@ -44,7 +44,7 @@ class FeatureCache:
         entries, row = [], 0
         for clip, first, end in zip(clips, firsts, firsts[1:], strict=False):
             frames = slice(STEP * first, STEP * end)
-            is_speech[first:end] = (np.asarray(clip.labels) > 0)[:: STEP // clip.step]
+            is_speech[first:end] = _speech_in(clip)[:: STEP // clip.step]
             spectra[frames] = _takes(clip, random, bad_lines) if first else SILENT
             own_rows = np.arange(STEP * (end - first)) // clip.step
             rows[frames] = row + own_rows.clip(max=clip.steps - 1)
@@ -55,6 +55,14 @@ class FeatureCache:
         self.spectra, self.rows, self.is_speech = (
             torch.from_numpy(x).to(device) for x in (spectra, rows, is_speech)
         )
+
+
+def _speech_in(clip: Clip) -> np.ndarray:
+    """(steps,). Other speech may be labelled as silence, and noise must still be set against it."""
+    speech = np.asarray(clip.labels) > 0
+    for start, end in () if clip.spans is None else clip.spans:
+        speech[start:end] = True
+    return speech
 
 
 def _takes(clip: Clip, random: np.random.Generator, bad_lines: float = 1) -> np.ndarray:

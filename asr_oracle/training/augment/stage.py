@@ -30,7 +30,7 @@ _sounds = lru_cache(1)(make_sounds)
 
 def augment(job: Job) -> None:
     config, settings, store = job.config, job.config.augmentation, job.store
-    clips, held_out = job.clips + job.other, []
+    clips, held_out = job.clips + job.other + job.stand_ins, []
     if store:
         copies, targets = store.copies, config.targets
         if targets.path_share is None:
@@ -42,7 +42,7 @@ def augment(job: Job) -> None:
         if not job.clips:
             job.steps.say(f"Distilling from {store.summary}.")
     else:
-        job.frames, fingerprint = frames_in(clips), fingerprint_of(clips)
+        job.frames, fingerprint = frames_in(job.clips + job.other), fingerprint_of(clips)
         usual = usual_copies(job.frames, settings.epoch_frames)
         copies = usual if settings.copies is None else settings.copies
     if job.clips:

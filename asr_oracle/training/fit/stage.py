@@ -96,18 +96,37 @@ def _fit_network(job: Job) -> tuple[Model, Progress]:
     if sequence_epochs and not has_whole_words(start.lexicon) and not job.inherits_tuning:
         start = replace(start, decoder=DecoderSettings(prior_scale=PRIOR_SCALE))
     loss = Loss(_output(job), config.fit.temperature, top_class_only=config.fit.top_class_only)
-    return fit_model(
+    validate = _validator(job)
+
+    def finished(model: Model) -> Model:
+        return blended(start, model, config.fit.share_learnt) if layers is None else model
+
+    model, progress = fit_model(
         data,
         start,
         layers,
         settings,
         loss,
-        _validator(job),
+        lambda model, epoch: validate(finished(model), epoch),
         job.folder,
         config.name,
         sequence_epochs,
         learns_cue_odds=bool(config.cued),
     )
+    return finished(model), progress
+
+
+def blended(start: Model, learnt: Model, share: float) -> Model:
+    """Weights part of the way to a fine-tuned copy, which forget less (Wortsman et al., 2022)."""
+    layers = tuple(
+        replace(
+            new,
+            weights=new.weights + (1 - share) * (old.float_weights - new.weights),
+            biases=new.biases + (1 - share) * (old.biases - new.biases),
+        )
+        for old, new in zip(start.network.layers, learnt.network.layers, strict=True)
+    )
+    return replace(learnt, network=replace(learnt.network, layers=layers))
 
 
 def _layers(job: Job) -> Layers:
@@ -156,7 +175,11 @@ def _validator(job: Job) -> Any:
     config = job.config
     # Among the few words that are held out, one lucky word would choose an early epoch.
     steadier = () if config.dev else ("frame_accuracy", "top_agreement")
-    chosen_by = ("top_agreement",) if config.grammar else ("word_accuracy", *steadier)
+    chosen_by: tuple[str, ...] = (
+        ("top_agreement",) if config.grammar else ("word_accuracy", *steadier)
+    )
+    if config.fit.share_learnt < 1 and not config.dev:  # the last, so that the comparison is fair
+        chosen_by = ()
 
     def validate(model: Model, epoch: int) -> dict[str, float]:
         if config.fit.keeps_epochs:

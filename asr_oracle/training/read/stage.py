@@ -2,15 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
+from asr_oracle.corpus.digit_words import DIGIT_WORDS
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.display.progress import progress
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.features import SAMPLE_RATE
 from asr_oracle.model.lexicon import Lexicon
-from asr_oracle.training.align.lexicons import lexicon_for, with_other_speech
+from asr_oracle.training.align.lexicons import (
+    has_general_fillers,
+    is_running_speech,
+    lexicon_for,
+    spelling_all,
+    with_other_speech,
+)
 from asr_oracle.training.config import NOISE, OTHER, OWN
 from asr_oracle.training.job import Job
 from asr_oracle.training.oracles.encoder_cache import encode_clips
@@ -19,10 +27,12 @@ from asr_oracle.training.read.clips import (
     FRAMES_AN_HOUR,
     Clip,
     cap_frames,
+    frames_in,
     in_batches,
     load_clips,
 )
 from asr_oracle.training.read.pools import pool_clips, pool_utterances
+from asr_oracle.training.read.stand_ins import stand_ins
 from asr_oracle.training.read.transcribed import (
     fault_of,
     hold_out,
@@ -33,6 +43,7 @@ from asr_oracle.training.read.transcribed import (
 DEV_FRAMES = 80_000  # decoded after every epoch, so more would only slow training
 _MOST_OTHER_FRAMES = 10 * FRAMES_AN_HOUR
 _OTHER_HELD_OUT_EVERY = 6
+_MOST_STAND_INS = 4  # times the training speech
 _AT_ONCE = 256  # clips, in full precision and bandwidth
 
 
@@ -41,8 +52,7 @@ def read(job: Job) -> None:
     train = {source: read_transcribed(own, problems) for source, own in config.train.items()}
     listed = [each for own in train.values() for each in own]
     if train and not isinstance(config.lexicon, Lexicon):
-        job.lexicon = lexicon_for(listed, config.lexicon, config.init and config.init.lexicon)
-        job.lexicon = with_other_speech(job.lexicon) if config.other else job.lexicon
+        _spell(job, listed, config.lexicon)
     dev = usable_clips(job, read_transcribed(config.dev, problems), is_dev=True)
     pools = pool_utterances([each for expert in job.experts for each in expert.pool])
     warn_of_shared_speakers(listed or pools, dev)
@@ -51,15 +61,37 @@ def read(job: Job) -> None:
         if given and not any(clip.words for clip in usable):
             raise AsrOracleError(": ".join(["no clip with words is usable", *problems[:1]]))
     if clips and not dev and config.tuning.holds_out:
-        clips, dev = hold_out(clips, config.seed, job.steps.say)
+        vocabulary = (job.config.vocabulary or job.lexicon).words
+        clips, dev = hold_out(clips, vocabulary, config.seed, job.steps.say)
     job.dev, job.clips = cap_frames(dev, DEV_FRAMES), [clip for clip in clips if clip.words]
-    job.noise = [replace(clip, source=NOISE) for clip in clips if not clip.words]
+    # An oracle's empty transcript says that the speech is none of the phrases.
+    wordless = [replace(clip, source=NOISE) for clip in clips if not clip.words]
+    job.noise = [] if config.rehearses and job.is_model_labelled else wordless
     job.noise += pool_clips(pool_utterances(config.noise), problems.failed, source=NOISE)
     job.test = list(_loaded(job, read_transcribed(config.test, problems)))
     other = _other_speech(job)
     job.other_dev = cap_frames(other[1::_OTHER_HELD_OUT_EVERY], DEV_FRAMES)
     held_out = set(job.other_dev)
     job.other = [clip for clip in other if clip not in held_out]
+    if config.rehearses and not other:
+        known = config.init.lexicon.words if config.init else {}  # and will label as such
+        new = (job.config.vocabulary or job.lexicon).words.keys() - known
+        job.stand_ins = stand_ins(_MOST_STAND_INS * frames_in(job.clips), new, bool(known))
+        if job.is_model_labelled:
+            job.stand_ins += [replace(clip, words=None, source=OTHER) for clip in wordless]
+
+
+def _spell(job: Job, listed: list[Utterance], path: Path | None) -> None:
+    config, start = job.config, job.config.init and job.config.init.lexicon
+    is_general = start and has_general_fillers(start)
+    if is_general and (job.is_model_labelled or is_running_speech(listed, start)):
+        job.steps.say("The model keeps its own words, and learns the rest as other speech.")
+        digits = {"mix": {"joinable": tuple(sorted(DIGIT_WORDS))}}
+        job.config = config.but(vocabulary=start, augmentation=digits)
+        job.lexicon = spelling_all(listed, path, start)
+        return
+    job.lexicon = lexicon_for(listed, path, start)
+    job.lexicon = with_other_speech(job.lexicon) if config.other else job.lexicon
 
 
 def usable_clips(

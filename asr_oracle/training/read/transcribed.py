@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -73,25 +73,29 @@ def fault_of(clip: Clip, lexicon: Lexicon, is_dev: bool) -> str | None:
 
 
 def hold_out(
-    clips: Sequence[Clip], seed: int, say: Callable[[str], None], by_speaker: bool = True
+    clips: Sequence[Clip],
+    words: Container[str],
+    seed: int,
+    say: Callable[[str], None],
+    by_speaker: bool = True,
 ) -> tuple[list[Clip], list[Clip]]:
-    """Train and dev: whole speakers if there are enough. Every word stays in train."""
+    """Train and dev: whole speakers if there are enough. Each of `words` stays in train."""
     speakers = {clip.speaker for clip in clips if clip.words}
     by_speaker &= None not in speakers and len(speakers) >= _FEWEST_SPEAKERS
     groups: dict[object, list[Clip]] = {}
     for index, clip in enumerate(clips):
         if clip.words:
             groups.setdefault(clip.speaker if by_speaker else index, []).append(clip)
-    left, keys, taken = _word_counts(clips), list(groups), list[object]()
+    left, keys, taken = _word_counts(clips, words), list(groups), list[object]()
     least = {word: (times + 2) // 3 for word, times in left.items()}
     for at in np.random.default_rng(seed).permutation(len(keys)):
-        own = _word_counts(groups[keys[at]])
+        own = _word_counts(groups[keys[at]], words)
         spared = all(left[word] - times >= least[word] for word, times in own.items())
         if spared and len(taken) < max(1, round(_DEV_SHARE * len(keys))):
             taken.append(keys[at])
             left -= own
     if by_speaker and not taken:
-        return hold_out(clips, seed, say, by_speaker=False)
+        return hold_out(clips, words, seed, say, by_speaker=False)
     dev = dict.fromkeys(clip for key in taken for clip in groups[key])
     if by_speaker:
         names = ", ".join(sorted(map(str, taken))[:8]) + ", ..." * (len(taken) > 8)
@@ -106,8 +110,8 @@ def hold_out(
     return [clip for clip in clips if clip not in dev], list(dev)
 
 
-def _word_counts(clips: Sequence[Clip]) -> Counter[str]:
-    return Counter(word for clip in clips for word in clip.words or ())
+def _word_counts(clips: Sequence[Clip], words: Container[str]) -> Counter[str]:
+    return Counter(word for clip in clips for word in clip.words or () if word in words)
 
 
 def warn_of_shared_speakers(train: Iterable[Utterance | Clip], dev: Iterable[Clip]) -> None:

@@ -1,0 +1,1 @@
+"""Transcribe: a pretrained recognizer gives a pool its model-labelled transcripts."""
