@@ -12,6 +12,7 @@ from asr_oracle.errors import UsageError, warn
 
 _STEPS, _FEWEST_STEPS = 512, 128
 _JUMP, _MOST_JUMPS = 64, 0.42  # the bytes of 16-bit speech have 0.5 to 0.75, and loud hiss 0.2
+_MUCH_ROUGHER = 3
 
 
 def _refuse_coded_bytes(frames: np.ndarray) -> None:
@@ -24,6 +25,16 @@ def _refuse_coded_bytes(frames: np.ndarray) -> None:
                 f"this {frames.dtype} array does not hold 8-bit samples, but bytes of another "
                 'coding; view it as its real type, or name that, as in raw_codec="s16"'
             )
+
+
+def _refuse_signed_samples(frames: np.ndarray) -> None:
+    """Taken for unsigned, they leap across the whole range at each zero crossing."""
+    as_signed = frames[:, 0].view(frames.dtype.str.replace("u", "i"))
+    given, signed = (np.abs(np.diff(x.astype(np.float32))).sum() for x in (frames[:, 0], as_signed))
+    if len(frames) > _FEWEST_STEPS and given > _MUCH_ROUGHER * signed:
+        raise UsageError(
+            f"this {frames.dtype} array holds signed samples; view it as {as_signed.dtype.name}"
+        )
 
 
 def as_bytes(audio: Any, raw_codec: str | None = None) -> bytes | None:
@@ -88,6 +99,8 @@ class ChunkReader:
             return frames
         if frames.dtype.itemsize == 1:
             _refuse_coded_bytes(frames)
+        if frames.dtype.kind == "u":
+            _refuse_signed_samples(frames)
         bits = 8 * frames.dtype.itemsize
         if bits > 16 and frames.dtype.kind == "i":
             # A wide type often holds narrower samples, as a list does. The first sound settles

@@ -53,16 +53,17 @@ class SideChooser:
         """
         if any(heard):
             self.compare()
-        output, mixed = self._outputs[kind], list(heard[0])
-        sides = sorted((each for side in heard[1:] for each in side), key=_span)
-        given, passed_over = (sides, mixed) if self.apart else (mixed, sides)
+        output = self._outputs[kind]
+        mixed: list[_Heard] = list(heard[0])
+        sides: list[_Heard] = sorted((each for side in heard[1:] for each in side), key=_span)
+        given: list[_Heard] = sides if self.apart else mixed
         if output.apart != self.apart:
             given = [*output.waiting, *given]
             output.apart, output.switched_at = self.apart, output.given_until
             output.waiting.clear()
         given = [each for each in given if _middle(each) >= output.switched_at]
         output.given_until = max([output.given_until, *(_span(each)[1] for each in given)])
-        output.waiting.extend(passed_over)
+        output.waiting.extend(mixed if self.apart else sides)
         while output.waiting and _middle(output.waiting[0]) < output.given_until:
             output.waiting.popleft()
         return given

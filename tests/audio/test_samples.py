@@ -140,3 +140,12 @@ def test_a_folder_gives_what_is_named_or_starts_like_audio(write, tmp_path):
     assert named == [str(tmp_path / name) for name in left_out]
     with pytest.warns(AsrOracleWarning):
         assert tmp_path / "samples.raw" in find_audio(tmp_path, raw=True)
+
+
+@pytest.mark.parametrize("bits", [8, 16, 32])
+def test_signed_samples_in_an_unsigned_array_are_refused_by_their_type(bits):
+    signed = (np.sin(np.arange(800) / 5) * 2 ** (bits - 3)).astype(f"int{bits}")
+    unsigned = signed.view(f"uint{bits}")
+    with pytest.raises(UsageError, match=f"view it as int{bits}"):
+        to_mono(unsigned)
+    assert to_mono(unsigned ^ 2 ** (bits - 1)) == pytest.approx(signed / 2 ** (bits - 1), abs=1e-6)

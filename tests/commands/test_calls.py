@@ -88,3 +88,9 @@ def test_a_text_is_aligned_with_the_side_that_says_it(example):
     assert model.align(sides, example.digits, 8000) == model.align(
         sides, example.digits, 8000, channel=1
     )
+
+
+def test_score_says_how_to_take_a_call_that_decode_gave_two_lines(run, call, example):
+    Path("calls.csv").write_text(f"path,text\n{call},{example.digits} {example.digits}\n")
+    run("decode", "calls.csv", *MODEL, "--out", "heard.txt")
+    assert "score its --format json" in run("score", "calls.csv", "heard.txt").err

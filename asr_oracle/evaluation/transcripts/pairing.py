@@ -26,6 +26,7 @@ from asr_oracle.evaluation.transcripts.formats import (
 )
 
 _IDS_SHOWN = 10
+_SEVERAL_LINES = "; if decode gave a recording several lines, score its --format json"
 _SPREADSHEETS = frozenset({".csv", ".tsv"})
 
 
@@ -80,9 +81,10 @@ def read_outputs(
             on_error(error)
             continue
         heard, missing, unknown, repeated = index.pair(hypotheses)
+        remedy = _SEVERAL_LINES if all(row.audio and not row.id for row in rows) else ""
         _report(on_error, path, missing, "missing, and scored as empty")
         _report(on_error, path, unknown, f"not in {reference_name}, and not scored")
-        _report(on_error, path, repeated, "repeated, and only the first is scored")
+        _report(on_error, path, repeated, "repeated, and only the first is scored", remedy)
         ids = {"missing_ids": missing, "unknown_ids": unknown, "repeated_ids": repeated}
         yield Output(System(str(source), label, unpaired=ids), heard)
 
@@ -190,8 +192,9 @@ def _plain(name: str) -> str:
     return stem if dot + suffix in AUDIO_SUFFIXES else name
 
 
-def _report(on_error: Reject, path: Path, ids: list[str], fate: str) -> None:
+def _report(on_error: Reject, path: Path, ids: list[str], fate: str, remedy: str = "") -> None:
     if ids:
         count = "1 id is" if len(ids) == 1 else f"{len(ids)} ids are"
         more = " ... (--format json lists all)" * (len(ids) > _IDS_SHOWN)
-        on_error(AsrOracleError(f"{path}: {count} {fate}: {' '.join(ids[:_IDS_SHOWN])}{more}"))
+        shown = " ".join(ids[:_IDS_SHOWN])
+        on_error(AsrOracleError(f"{path}: {count} {fate}: {shown}{more}{remedy}"))
