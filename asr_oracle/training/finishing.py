@@ -8,6 +8,7 @@ import numpy as np
 from asr_oracle.acoustic import quantization
 from asr_oracle.decoding.offline import decode_words
 from asr_oracle.model.model import Model
+from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.training import tuning
 from asr_oracle.training.align.lexicons import OTHER_SPEECH
 from asr_oracle.training.fit.growing import averaged
@@ -42,21 +43,16 @@ def tune(job: Job) -> None:
     if config.tuning.custom:
         job.model = config.tuning.custom(model)
     elif job.inherits_tuning:
-        if (
-            job.clips
-            and not model.lexicon.words.keys() <= (config.init or model).lexicon.words.keys()
-        ):
+        known = (config.init or model).lexicon.words
+        if job.clips and model.lexicon.words.keys() - known.keys():
             job.model = _hearing(model, cap_frames(job.clips, DEV_FRAMES))
     elif clips:
-        if model.lexicon.fillers == (
-            OTHER_SPEECH,
-        ):  # from 0, no single step up would gain anything
+        if model.lexicon.fillers == (OTHER_SPEECH,):  # from 0, no single step up gains anything
             model = replace(model, decoder=replace(model.decoder, switch_penalty=_SWITCH_PENALTY))
         examples = [
             (scores, clip.words, _FALSE_ALARM_WEIGHT if clip.words == (OTHER_SPEECH,) else 1)
             for (_, scores), clip in zip(_outputs(job, clips), clips, strict=True)
         ]
-        # A verifier of words, fitted on so few false ones, would reject too many true words.
         job.model = tuning.tune(
             model,
             examples,
@@ -64,6 +60,10 @@ def tune(job: Job) -> None:
             most_steps=3 * DEV_FRAMES,
             for_doubles=config.tuning.strings == "doubled",
         )
+        if not job.dev and model.decoder != DecoderSettings():
+            # The oracle's transcripts have its insertions, and so ask for too low a penalty.
+            penalty = max(model.decoder.word_penalty, job.model.decoder.word_penalty)
+            job.model = replace(job.model, decoder=replace(job.model.decoder, word_penalty=penalty))
 
 
 def test(job: Job) -> None:

@@ -41,6 +41,7 @@ def test_an_otn_learns_to_hear_as_its_oracle_does_with_no_transcripts(
     )
     best = max(reversed(epochs), key=lambda row: row["word_accuracy"] + row["top_agreement"])
     assert f"Kept epoch {best['epoch']:.0f} of" in said
+    assert otn.decoder.word_penalty >= read_model(toy_oracle).decoder.word_penalty
     assert epochs[-1]["mean_error"] < epochs[0]["mean_error"]
     assert epochs[-1]["top5_agreement"] > epochs[0]["top5_agreement"]
 
