@@ -19,7 +19,6 @@ _FILE = click.Path(path_type=Path, dir_okay=False, exists=True)
 @click.option("--port", type=click.IntRange(0, 65535), default=2700, show_default=True, metavar="N")
 @click.option(
     "--model",
-    "served",
     default="english",
     show_default=True,
     metavar="MODEL",
@@ -68,7 +67,7 @@ _FILE = click.Path(path_type=Path, dir_okay=False, exists=True)
 def command(
     host: str,
     port: int,
-    served: str,
+    model: str,
     grammar: dict[str, Any],
     expect: dict[str, Any],
     dictation: bool,
@@ -98,7 +97,7 @@ def command(
     question = grammar | expect | {"pause": pause, "min_confidence": min_confidence}
     question["dictation"] = dictation
     offer = service.Service(
-        served,
+        model,
         question,
         sample_rate=raw_rate or 8000,
         raw_codec=raw_codec,

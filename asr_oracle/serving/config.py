@@ -69,7 +69,7 @@ class Question:
     wake_timeout: float | None = None
 
     def prepared_by(self, recognizer: Recognizer) -> Prepared:
-        options = vars(self) | {"grammar": self._source(recognizer)}
+        options: dict[str, Any] = vars(self) | {"grammar": self._source(recognizer)}
         options["lists"] = dict(self.lists) if self.lists else None
         del options["phrase_list"], options["lexicon"]
         return recognizer.prepare(events=True, **options)
