@@ -92,7 +92,7 @@ def test_a_long_pause_ends_a_spotted_match(house):
 
 def test_sensitivity_admits_a_doubtful_match(house):
     clear = house.scores("_ call the agent _", noise=0)
-    doubtful = np.maximum(0.8 * clear, np.pad(house.scores("* *", noise=0), [(10, 10), (0, 0)]))
+    doubtful = np.maximum(0.9 * clear, np.pad(house.scores("* *", noise=0), [(10, 10), (0, 0)]))
     found = [bool(hear(house, doubtful, level).matches) for level in (0, 0.25, 0.5, 0.75, 1)]
     assert found == sorted(found)
     assert (found[0], found[-1]) == (False, True)

@@ -106,7 +106,7 @@ def commands(house, seed, count):
 def test_trials_teach_a_match_from_a_near_miss(house, spots):
     source = GrammarSource(phrases=("turn on", "call the agent"))
     grammar = compile_grammar(source, house.lexicon)
-    eager = {"match_garbage_penalty": 6, "match_bias": 30, "spotting_bias": 30}
+    eager = {"match_garbage_penalty": 6, "match_fit_scale": 0.25, "spotting_bias": 7}
     model = replace(house.model, decoder=replace(house.model.decoder, **eager))
 
     def rates(model):
