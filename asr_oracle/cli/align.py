@@ -41,7 +41,7 @@ def command(
 ) -> None:
     """Find when each word of TEXT is spoken in AUDIO.
 
-    TEXT is words or numerals: "four oh two", "402". Each line gives a word's start and end in
+    TEXT is words or numerals: "four oh two", "room 402". Each line gives a word's start and end in
     seconds, the word, and its confidence.
     """
     said = " ".join(text)
