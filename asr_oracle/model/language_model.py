@@ -41,7 +41,7 @@ class LanguageModel:
 
     @cached_property
     def words(self) -> list[str]:
-        return zlib.decompressobj().decompress(self.spellings, _MOST_TEXT_BYTES).decode().split(" ")
+        return zlib.decompressobj().decompress(self.spellings, _MOST_TEXT_BYTES).decode().split()
 
     @property
     def word_contexts(self) -> int:
@@ -65,12 +65,13 @@ class LanguageModel:
         if _PREFIX + "branches" not in tensors:
             return None
         arrays = {name: tensors[_PREFIX + name].ravel().view(kind) for name, kind in ARRAYS.items()}
-        model = cls(arrays, tensors[_PREFIX + "spellings"].tobytes())
-        if not (model._tree_is_sound(units) and model._contexts_are_sound()):
-            raise ValueError("a bad language model")
-        return model
+        return cls(arrays, tensors[_PREFIX + "spellings"].tobytes()).checked(units)
 
-    # The C trusts every index.
+    def checked(self, units: int) -> "LanguageModel":
+        """The C trusts every index."""
+        if not (self._tree_is_sound(units) and self._contexts_are_sound()):
+            raise ValueError("a bad language model")
+        return self
 
     def _tree_is_sound(self, units: int) -> bool:
         branches, leaves = self.arrays["branches"], self.arrays["leaf_words"]

@@ -17,6 +17,7 @@ _PER_NAT = 4
 _SENTENCE_ENDS = 0.075  # for each word
 _MOST_BYTES = 2**23
 _MOST_WORDS, _MOST_PHONES = 10_000, 160  # the latter in all the pronunciations of a word
+_MOST_GROUPS = 64
 _SMALL_GROUP = 40  # words; each gets a bigram where its group had a cost of its own
 
 
@@ -72,8 +73,15 @@ def upgraded_common_words(data: bytes, lexicon: Lexicon) -> LanguageModel:
     alone = np.r_[-99, np.log(_SENTENCE_ENDS), -np.array(costs, float) / _PER_NAT]
     after = -np.array([opening, opening, *leaving], float) / _PER_NAT
     places, group_of = np.r_[2 : len(words) + 2, 0], np.array(groups, int)
-    is_few = (np.bincount(group_of)[group_of] <= _SMALL_GROUP) & (group_of > 0)
-    earlier, later = np.nonzero((after[:, group_of] > after[:, :1]) & is_few)
+    if (
+        len(group_of) != len(words)
+        or after.shape[1] > _MOST_GROUPS
+        or group_of.max() >= after.shape[1]
+    ):
+        raise ValueError("bad common words")
+    few = np.flatnonzero((np.bincount(group_of)[group_of] <= _SMALL_GROUP) & (group_of > 0))
+    earlier, at = np.nonzero(after[:, group_of[few]] > after[:, :1])
+    later = few[at]
     keys = [
         keys_of([places[np.array(pairs[0], int)], places[np.array(pairs[1], int)]]),
         keys_of([earlier, later + 2]),
@@ -90,4 +98,5 @@ def upgraded_common_words(data: bytes, lexicon: Lexicon) -> LanguageModel:
         Order.of(every, np.concatenate(log_probs), np.zeros(len(every))),
         Order.of(*np.zeros((3, 0))),
     ]
-    return compile_language_model(NGrams([START, END, *words], orders), ways, lexicon)
+    model = compile_language_model(NGrams([START, END, *words], orders), ways, lexicon)
+    return model.checked(len(lexicon.units))

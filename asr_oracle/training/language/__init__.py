@@ -14,7 +14,7 @@ from asr_oracle.model.prefix_tree import compile_language_model
 from asr_oracle.training.language.estimation import counted, mixed, pruned
 from asr_oracle.training.language.reading import read_arpa, read_pocketsphinx
 
-_SHORTEST_SENTENCE = 5  # words; digits and commands are no ordinary talk
+_SHORTEST_SENTENCE = 5  # words; digits and commands are no running speech
 _TRANSCRIPTS_SHARE = 0.3
 _TRUSTED_WORDS = 50_000  # fewer words of transcripts get less than that share
 _LIKE_A_NUMBER = 6  # times as much is at stake in a word that sounds like one

@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import zlib
 from array import array
 from math import isfinite, log
 from pathlib import Path
@@ -36,7 +37,7 @@ def read_arpa(path: Path) -> NGrams:
                     )
                     tables[length - 1][0].extend(words)
                     tables[length - 1][1].extend(values)
-    except (OSError, EOFError, UnicodeError) as error:
+    except (OSError, EOFError, UnicodeError, zlib.error) as error:
         raise AsrOracleError(f"{path}: cannot read it as an ARPA file ({error})") from error
     if not (is_whole and tables[0][0]):
         raise AsrOracleError(f"{path}: cut short, or no ARPA file: it lacks \\1-grams: or \\end\\")
