@@ -66,7 +66,7 @@ void asr_emit(asr_decoder *decoder, asr_event *event)
     decoder->sink(decoder->context, event);
 }
 
-void asr_judge_phrase(asr_decoder *decoder, asr_event *phrase, int is_wanted)
+void asr_end_phrase(asr_decoder *decoder, asr_event *phrase, int is_wanted)
 {
     const int count = decoder->held_count;
     decoder->held_count = 0;

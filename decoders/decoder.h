@@ -35,7 +35,7 @@ typedef struct {
     int32_t decides_early;
     int32_t takes_turns;        /* 1 adds the events of a conversation; it needs decides_early */
     int32_t dictates;           /* 1 makes a phrase of all the words between two pauses */
-    int32_t most_words;         /* that can be held back until their number or match is judged */
+    int32_t most_words;         /* that can be held back until their number or match ends */
     float min_confidence;
 
     /* A word is final `commit_steps` after its end if it leads all rivals by `commit_lead`. Sooner

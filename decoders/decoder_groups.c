@@ -87,7 +87,7 @@ static void give_out(asr_decoder *decoder, int first, int end, int way, int gap_
         phrase.end = word->end;
     }
     asr_write_end(decoder, &phrase);
-    asr_judge_phrase(decoder, &phrase, 1);
+    asr_end_phrase(decoder, &phrase, 1);
 }
 
 /* Whether the words from `first` on were a number with a few digits after it. */
@@ -108,12 +108,36 @@ static int try_cutting(asr_decoder *decoder, int first)
     return 0;
 }
 
+static int try_words(asr_decoder *decoder, int first, int end, int gap_margin)
+{
+    const ways found = read_words(decoder, first, end);
+    const int way = accepted_way(&decoder->task->rules, &found);
+    if (way >= 0) give_out(decoder, first, end, way, gap_margin);
+    return way >= 0;
+}
+
+static int starts_group(const asr_decoder *decoder, int at)
+{
+    return at == decoder->held_count || decoder->held[at].joint & ASR_NEW_GROUP;
+}
+
+void asr_groups_answer(asr_decoder *decoder, int gap_margin)
+{
+    const int count = decoder->held_count;
+    if (decoder->is_too_long || try_words(decoder, 0, count, gap_margin)) return;
+    for (int end = 1; end <= count && decoder->task->joins_below; end++)
+        for (int first = end - 1; first >= 0 && starts_group(decoder, end); first--)
+            if (starts_group(decoder, first) && try_words(decoder, first, end, end == count ? gap_margin : ASR_SURE))
+                return;
+    for (int first = 0; first < count && decoder->task->cuts; first++)
+        if (starts_group(decoder, first) && try_cutting(decoder, first)) return;
+}
+
 void asr_groups_try(asr_decoder *decoder, int gap_margin)
 {
     const asr_task *task = decoder->task;
     const int end = decoder->held_count;
     int oldest_hope = end, groups = 0, is_short = 1;
-    decoder->reader_state = 0;
     for (int first = end - 1; first >= 0 && groups < MOST_GROUPS && !decoder->is_too_long; first--) {
         if (!(decoder->held[first].joint & ASR_NEW_GROUP)) continue;
         const ways found = read_words(decoder, first, end);

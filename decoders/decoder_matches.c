@@ -231,7 +231,7 @@ static void judge(asr_decoder *decoder, int speech)
         match.confidence = presence * asr_belief(task, task->word_bias, match.margin);
         const int is_wanted = asr_is_likely_enough(decoder, log_odds) && has_wanted_digits(decoder);
         if (is_wanted && match.confidence >= task->min_confidence) decoder->has_woken = 0;
-        asr_judge_phrase(decoder, &match, is_wanted);
+        asr_end_phrase(decoder, &match, is_wanted);
     }
     asr_matches_forget(decoder);
 }

@@ -7,6 +7,7 @@
 #include "decoder_private.h"
 
 #define UNKNOWN_RIVAL 1.5f      /* log odds; a dictated word may stand for one that the model lacks */
+#define UNHEARD_PARTING 0.5f    /* the most belief in 40 and 2, where no pause parts "forty two" */
 
 static void write_digits(asr_decoder *decoder, asr_reading reading, asr_event *event)
 {
@@ -42,7 +43,7 @@ static void release(asr_decoder *decoder)
     decoder->held_count = 0;
 }
 
-/* With no room left, what is held is given out unjudged, or spoils a number that must be tried. */
+/* With no room left, what is held is given out untested, or spoils a number that must be tried. */
 static void hold(asr_decoder *decoder, asr_event *event)
 {
     const asr_task *task = decoder->task;
@@ -62,7 +63,8 @@ static void end_number(asr_decoder *decoder, int gap_margin)
     asr_event end;
     decoder->is_open = 0;
     if (tries_acceptor(task)) {
-        asr_groups_try(decoder, gap_margin);
+        decoder->reader_state = 0;
+        if (!task->takes_turns) asr_groups_try(decoder, gap_margin);
         return;
     }
     asr_start_event(&end, task->dictates ? ASR_EVENT_NUMBER : ASR_EVENT_PHRASE);
@@ -75,7 +77,7 @@ static void end_number(asr_decoder *decoder, int gap_margin)
         decoder->sentence_confidence *= end.confidence;
         if (decoder->is_number) hold(decoder, &end);
     } else if (task->decides_early) {
-        asr_judge_phrase(decoder, &end, 1);
+        asr_end_phrase(decoder, &end, 1);
     } else {
         decoder->confidence *= end.confidence;
         hold(decoder, &end);
@@ -90,7 +92,18 @@ static void end_sentence(asr_decoder *decoder)
     end.end = decoder->end;
     end.confidence = decoder->sentence_confidence;
     decoder->is_in_sentence = 0;
-    asr_judge_phrase(decoder, &end, 1);
+    asr_end_phrase(decoder, &end, 1);
+}
+
+/* No more groups will join those that are held. */
+static void end_groups(asr_decoder *decoder, int gap_margin)
+{
+    if (!tries_acceptor(decoder->task) || !decoder->held_count) return;
+    if (decoder->task->takes_turns) asr_groups_answer(decoder, gap_margin);
+    if (!decoder->held_count) return;
+    if (decoder->task->takes_turns) decoder->confidence *= decoder->phrase_confidence;
+    decoder->held_count = decoder->is_too_long = 0;
+    decoder->left_some_out = 1;
 }
 
 /* A long turn ends at the first breath. */
@@ -109,11 +122,8 @@ static void close_after_gap(asr_decoder *decoder, uint32_t steps, uint32_t speec
     const asr_task *task = decoder->task;
     if (decoder->is_open) return;
     if (decoder->is_in_sentence && gap_ends(decoder, steps, 0)) end_sentence(decoder);
-    if (tries_acceptor(task) && decoder->held_count
-        && (steps >= task->unfinished_pause_steps || speech >= task->unfinished_speech_steps)) {
-        decoder->held_count = 0;
-        decoder->left_some_out = 1;
-    }
+    if (steps >= task->unfinished_pause_steps || speech >= task->unfinished_speech_steps)
+        end_groups(decoder, ASR_SURE);
 }
 
 /* Words */
@@ -136,6 +146,7 @@ static void add_word(asr_decoder *decoder, asr_event *word, int gap_margin, int 
         decoder->sentence_start = word->start;
         decoder->sentence_confidence = 1.0f;
     }
+    if (is_other_reading && gap < task->audible_pause_steps) word->confidence *= UNHEARD_PARTING;
     if (gap >= task->audible_pause_steps || is_other_reading) word->joint |= ASR_AUDIBLE;
     if ((can_end && asr_gap_parts_words(rules, gap, speech)) != is_other_reading) word->joint |= ASR_APART;
     if (!decoder->is_open) {
@@ -260,7 +271,7 @@ static int steer(asr_decoder *decoder, asr_token best, int kind)
     if (!has_words && asr_last_word(search->links, asr_best_in(favourite).link) == ASR_NONE) return 0;
     const int gap_margin = asr_search_settle(search, favourite, asr_numbers_take, decoder);
     if (decoder->is_open) end_number(decoder, gap_margin);
-    close_after_gap(decoder, task->unfinished_pause_steps, 0);
+    end_groups(decoder, gap_margin);
     return 1;
 }
 
@@ -308,11 +319,11 @@ void asr_numbers_finish(asr_decoder *decoder, const asr_ending *ending, asr_even
     if (decoder->has_tentative) resolve_tentative(decoder, 0);
     if (decoder->is_open) end_number(decoder, ending->gap_margin);
     else done->gap_margin = asr_in_nats(ending->gap_margin);
+    end_groups(decoder, ending->gap_margin);
     if (decoder->is_in_sentence) end_sentence(decoder);
     done->confidence = decoder->confidence * asr_gap_belief(task, done);
     if (task->decides_early) {
-        if ((decoder->left_some_out || decoder->held_count) && decoder->kept_some)
-            done->confidence = decoder->kept_confidence;
+        if (decoder->left_some_out && decoder->kept_some) done->confidence = decoder->kept_confidence;
     } else if (!ending->is_whole || ending->is_refused || decoder->is_too_long) {
         done->confidence = 0;
     } else if (done->confidence >= task->min_confidence) {

@@ -20,7 +20,7 @@ void asr_emit(asr_decoder *decoder, asr_event *event);
 void asr_restart_search(asr_decoder *decoder);
 
 /* Gives out the held words and `phrase`, which ends them, or drops them if it is not wanted. */
-void asr_judge_phrase(asr_decoder *decoder, asr_event *phrase, int is_wanted);
+void asr_end_phrase(asr_decoder *decoder, asr_event *phrase, int is_wanted);
 
 /* decoder_numbers.c and decoder_matches.c: a word that is final, a look at the search, the end. */
 void asr_numbers_take(void *decoder, const asr_link *word, int margin, int gap_margin);
@@ -42,6 +42,9 @@ void asr_write_end(asr_decoder *decoder, asr_event *end);
 /* decoder_groups.c. An event's joint says how it follows the word before. */
 enum { ASR_AUDIBLE = 1, ASR_APART = 2, ASR_NEW_GROUP = 4 };
 void asr_groups_try(asr_decoder *decoder, int gap_margin);  /* when the last held group has ended */
+
+/* When a turn is over: all the held groups as one number, or failing that the first few that are one. */
+void asr_groups_answer(asr_decoder *decoder, int gap_margin);
 
 /* decoder_endpointing.c. `speech` is the lead of the best unit of speech over silence. */
 void asr_detect_speech(asr_decoder *decoder, int speech);

@@ -288,7 +288,6 @@ void asr_arrive(asr_search *search, asr_place place, asr_token token, asr_passag
 /* Sends a word's token on for each way to read it: joined to the last word, or apart. */
 static void read_word(asr_search *search, asr_place node, asr_token token, asr_passage by)
 {
-    if (!ASR_HAS_ACCEPTOR) return;
     const asr_rules *rules = search->rules;
     const asr_link *entry = &search->links[token.link];
     const uint32_t gap = entry->end - asr_last_end(search, token.link);
@@ -296,10 +295,13 @@ static void read_word(asr_search *search, asr_place node, asr_token token, asr_p
     const int meaning = asr_word_of(search->graph, by.word).meaning;
     const int may_part = !rules->has_matches && asr_can_end(rules, node.progress & 255);
     const int apart = may_part && asr_gap_parts_words(rules, gap, speech);
-    const int ways = may_part && !asr_gap_ends_number(rules, gap, speech) ? 2 : 1;
+    /* "Hundred" and "and" begin no number of their own, unless a pause says so. */
+    const int clings = !apart && asr_word_of(search->graph, by.word).flags & (ASR_IS_SCALE | ASR_NEEDS_SCALE);
+    const int ways = may_part && !clings && !asr_gap_ends_number(rules, gap, speech) ? 2 : 1;
     asr_place first = {ASR_ENDING, 0, 0, 0, 0};
     if (may_part && rules->acceptor && node.progress && speech >= rules->speech_steps)
         node.progress |= ASR_IS_SPLIT;
+    if (!may_part && !rules->has_matches && speech) return;     /* that "and" or "double" was no number */
 
     for (int other = 0; other < ways && token.score >= search->floor; other++) {
         asr_place place = node;
@@ -323,8 +325,8 @@ static void read_word(asr_search *search, asr_place node, asr_token token, asr_p
 
 void asr_end_word(asr_search *search, asr_place node, asr_token token, asr_passage by)
 {
-    const int reads = search->options.follows_acceptor || search->options.distinct;
-    if (reads && by.word < ASR_MAX_WORDS && node.progress != ASR_REFUSED) read_word(search, node, token, by);
+    if (asr_reads_digits(search) && by.word < ASR_MAX_WORDS && node.progress != ASR_REFUSED)
+        read_word(search, node, token, by);
     else asr_arrive(search, node, token, by);
 }
 

@@ -177,6 +177,11 @@ static inline int asr_gap_parts_words(const asr_rules *rules, uint32_t steps, ui
     return steps >= rules->join_steps || asr_gap_ends_number(rules, steps, speech);
 }
 
+static inline int asr_reads_digits(const asr_search *search)
+{
+    return ASR_HAS_ACCEPTOR && (search->options.follows_acceptor || search->options.distinct);
+}
+
 /* The last word of the path that ends in `link`, unless that is final. */
 static inline uint16_t asr_last_word(const asr_link *links, uint16_t link)
 {

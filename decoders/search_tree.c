@@ -6,6 +6,7 @@
 #if ASR_HAS_LANGUAGE_MODEL
 
 #define WORD_BEAM_PERCENT 70    /* of the beam, within which a word may end */
+#define TIE_BREAK 2             /* for reading the "and" of "hundred and" as other speech */
 
 /* An expectation widens the beam for the sake of digits, and not for the tree. */
 static int floor_of(const asr_search *search) { return asr_max(search->floor, search->best - search->options.beam); }
@@ -162,10 +163,13 @@ static int counts_as_own(const asr_search *search, uint16_t link, uint16_t word)
     const uint16_t last = asr_last_word(search->links, link);
     const int flags = graph->words[word].flags;
     if (!(flags & ASR_NEEDS_NEXT)) return 1;
-    if (search->options.follows_acceptor || search->options.distinct) return 0;
-    return !(flags & ASR_NEEDS_SCALE)
-           || (asr_word_of(graph, last == ASR_NONE ? search->last_word : search->links[last].word).flags
-               & ASR_IS_SCALE);
+    const asr_word before = asr_word_of(graph, last == ASR_NONE ? search->last_word : search->links[last].word);
+    if (flags & ASR_NEEDS_SCALE) return before.flags & ASR_IS_SCALE;
+    if (!(flags & ASR_IS_DIGIT) || !asr_reads_digits(search)) return 1;
+    /* Or any "oh" could fill up a number. */
+    const asr_link *entry = &search->links[link];
+    return before.meaning && !asr_gap_parts_words(search->rules, entry->end - asr_last_end(search, link),
+                                                  entry->word == ASR_NO_WORD ? entry->speech : 0);
 }
 
 /* A word of the tree is known only at its end, so it then gets what a cued arc would have. */
@@ -204,6 +208,13 @@ static void end_word(asr_search *search, const asr_active *active, uint32_t word
     place.at = arc->target;
     place.branch = 0;
     place.context = context_after(model, place.context, word);
+    if (by.how & ASR_TENTATIVE && asr_reads_digits(search)) {
+        /* The reader cannot wait for the next word, so it goes on both as a number and as none. */
+        by.how = ASR_FROM_TREE;
+        asr_end_word(search, place, token, by);
+        by.word = by.kind == ASR_FILLER ? ASR_NO_WORD : (uint16_t)(graph->word_count + word);
+        token.score = (int16_t)(token.score - TIE_BREAK);
+    }
     asr_end_word(search, place, token, by);
     if (by.word == own && own != ASR_NO_WORD && graph->words[own].meaning && !(by.how & ASR_TENTATIVE)
         && graph->after_number) {

@@ -10,12 +10,14 @@ import numpy as np
 from asr_oracle._native import lib
 from asr_oracle.decoding.decoder import NUMBER, PHRASE, WORD, Decoder, Heard
 from asr_oracle.decoding.request import Request
+from asr_oracle.decoding.task import LONGEST_TURN
 from asr_oracle.decoding.transcriber import Transcriber
 from asr_oracle.errors import UsageError
 from asr_oracle.transcript import Event, Word
 
 # In seconds: how much is heard again after a change.
-_MOST_SPEECH = 10.0
+_MOST_SPEECH = LONGEST_TURN + 10  # a turn ends at the next breath
+_AFTER_RESULT = 10.0
 _BEFORE_SPEECH = 0.6
 
 
@@ -30,7 +32,6 @@ class TurnTaker(Transcriber):
         self._recent: deque[np.ndarray] = deque()  # the scores from `_recent_start` to `_steps`
         self._recent_start = self._steps = self._turn_start = self._earliest = 0
         self._is_speaking = False
-        self._kept_steps = [request.rows.steps(each) for each in (_BEFORE_SPEECH, _MOST_SPEECH)]
 
     def feed(self, scores: np.ndarray) -> list[Word]:
         words = super().feed(scores)
@@ -69,8 +70,13 @@ class TurnTaker(Transcriber):
         return self.request.rows.steps(float(seconds))
 
     def _first_to_hear_again(self) -> int:
-        has_speech = self._is_speaking or self._decoder.state.last_speech > self._turn_start
-        return max(self._turn_start, self._steps - self._kept_steps[has_speech])
+        if self._is_speaking:
+            seconds = _MOST_SPEECH
+        elif self._decoder.state.last_speech > self._turn_start:
+            seconds = _AFTER_RESULT
+        else:
+            seconds = _BEFORE_SPEECH
+        return max(self._turn_start, self._steps - self.request.rows.steps(seconds))
 
     def _add(self, events: list[Heard], duration: float = inf) -> list[Word]:
         words = []
@@ -89,7 +95,8 @@ class TurnTaker(Transcriber):
         if event.kind == lib.ASR_EVENT_SPEECH_START and not self._is_speaking:
             self._events.append(Event("speech_start", time))
             self._is_speaking = True
-            self._turn_start = max(self._turn_start, event.start - self._kept_steps[False])
+            before = self.request.rows.steps(_BEFORE_SPEECH)
+            self._turn_start = max(self._turn_start, event.start - before)
         elif event.kind == lib.ASR_EVENT_PARTIAL:
             self._events.append(Event("partial", time, " ".join(self._guessed)))
             self._guessed = []

@@ -7,7 +7,6 @@ from itertools import count
 from typing import NamedTuple
 
 from asr_oracle._native import lib
-from asr_oracle.errors import AsrOracleError
 from asr_oracle.language import english
 from asr_oracle.language.spoken_numbers import NO_NUMBER, Kind, Meaning
 from asr_oracle.model.language_model import LanguageModel
@@ -76,6 +75,7 @@ class Graph:
 # after "double".
 _AFTER = {Kind.SCALE: "after scale", Kind.REPEAT: "after repeat", Kind.AND: "after and"}
 _COMPLETE = ("start", "after word", "after scale")
+_INCOMPLETE = ("after repeat", "after and")
 
 
 def nodes_before(meaning: Meaning) -> list[str]:
@@ -116,14 +116,26 @@ def word_loop(
     start, silence = node["start"], _units(lexicon, (SILENCE,))
     has_background = bool(lexicon.fillers or language_model)
     after_word = node["after word"] if has_background else start
+    aside = settings.word_penalty + _INTERJECTION
     has_scales = any(each.kind is Kind.SCALE for each in lexicon.meanings)
     if not (has_background or has_scales):
         node["before word"] = start
     chains = list(_word_chains(lexicon, settings, node, after_word, is_cued=not language_model))
+    incomplete = frozenset(node[name] for name in _INCOMPLETE if name in node)
+    # Where a speaker breaks off after "double" or "and", it passes as a filler and ends the string.
+    chains += [
+        Chain(x.source, node["broken off"], x.units, FILLER, x.cost + aside)
+        for x in chains
+        if x.target in incomplete
+    ]
     landings = {start, *(each.target for each in chains)}
     chains = [Chain(each, each, silence, SILENT) for each in sorted(landings)] + chains
     ends = [node[name] for name in _COMPLETE if name in node]
     epsilons = [Epsilon(each, node["before word"]) for each in ends if each != node["before word"]]
+
+    if incomplete:
+        ends.append(node["broken off"])
+        chains.append(Chain(ends[-1], start, silence * _SENTENCE_PAUSE_STEPS, SILENT))
 
     words = list(lexicon.words)
     if has_background:
@@ -149,10 +161,16 @@ def word_loop(
             ]
             penalty += _UNKNOWN_WORD_PENALTY
         chains += [Chain(other, other, x, FILLER, penalty) for x in _fillers(lexicon, settings)]
-        for word, ways in _interjections(lexicon) if language_model else ():
-            label, cost = len(words) if dictates else FILLER, settings.word_penalty + _INTERJECTION
-            chains += [Chain(after_word, after_word, units, label, cost) for units in ways]
-            words.append(word)
+        for said in _interjections(lexicon) if language_model else ():
+            places = [
+                after_word,
+                *(node[f"within {len(words)} {x}"] for x in [*said][1:]),
+                after_word,
+            ]
+            for at, (word, ways) in enumerate(said.items()):
+                label, cost = len(words) if dictates else FILLER, 0 if at else aside
+                chains += [Chain(places[at], places[at + 1], x, label, cost) for x in ways]
+                words.append(word)
     return Graph(
         len(lexicon.units),
         max(node.values()) + 1,
@@ -160,6 +178,7 @@ def word_loop(
         epsilons,
         frozenset(ends),
         lexicon.meanings + [NO_NUMBER] * (len(words) - len(lexicon.words)),
+        impatient_nodes=incomplete,
         state_bonus=settings.state_bonus,
         language_model=language_model,
         after_number=after_word,
@@ -168,12 +187,18 @@ def word_loop(
     )
 
 
-def _interjections(lexicon: Lexicon) -> Iterator[tuple[str, list[tuple[int, ...]]]]:
-    """Without them, a string's exit penalty would make "oh" of "uh" and of half an "okay"."""
-    for word, ways in english.INTERJECTIONS.items():
+def _interjections(lexicon: Lexicon) -> Iterator[dict[str, list[tuple[int, ...]]]]:
+    """Each one's words. Without them, the exit penalty would make 0 of "uh" and 30 of "sorry"."""
+    for text, ways in english.INTERJECTIONS.items():
         parts = [[tuple(part.split()) for part in way.split(",")] for way in ways]
-        if word not in lexicon.words and all(x in lexicon.phones for x in parts[0][0]):
-            yield word, [sum((_units(lexicon, part) for part in way), ()) for way in parts]
+        phones = {phone for way in parts for part in way for phone in part}
+        if text in lexicon.words or not phones <= lexicon.phones.keys():
+            continue
+        units = [[_units(lexicon, part) for part in way] for way in parts]
+        if " " in text:
+            yield {word: [way[at] for way in units] for at, word in enumerate(text.split())}
+        else:
+            yield {text: [sum(way, ()) for way in units]}
 
 
 def _word_chains(
@@ -195,21 +220,3 @@ def _word_chains(
         has_cue = is_cued and meaning.kind is not Kind.OTHER
         for source, way, nats in ways:
             yield Chain(node[source], target, _units(lexicon, way), word, nats, has_cue)
-
-
-def word_sequence(lexicon: Lexicon, places: Sequence[Sequence[str]]) -> Graph:
-    """One of the words of each place, in any pronunciation, with optional silence around each."""
-    indices = {word: at for at, word in enumerate(lexicon.words)}
-    silence = _units(lexicon, (SILENCE,))
-    chains = [Chain(0, 0, silence, SILENT)]
-    for node, words in enumerate(places):
-        for word in words:
-            if word not in indices:
-                known = ", ".join(list(indices)[:40]) + (", ..." if len(indices) > 40 else "")
-                raise AsrOracleError(f'"{word}" is not in the lexicon, which has: {known}')
-            for way in lexicon.words[word]:
-                chains.append(Chain(node, node + 1, _units(lexicon, way), indices[word]))
-        chains.append(Chain(node + 1, node + 1, silence, SILENT))
-    last = len(places)
-    meanings = lexicon.meanings
-    return Graph(len(lexicon.units), last + 1, chains, (), frozenset({last}), meanings)

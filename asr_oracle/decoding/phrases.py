@@ -77,15 +77,15 @@ class Phrases:
     def _phrase(self, confidence: float) -> Transcript:
         words, digits, grammar = self._words, self._digits.decode(), self.request.grammar
         text = " ".join([word.word for word in words])
-        judged = (words[0].start, words[-1].end, confidence, self._channel)
+        placed = (words[0].start, words[-1].end, confidence, self._channel)
         matches: tuple[Match, ...] = ()
         if grammar is not None:
             meaning = grammar.interpret(self._indices)
             assert meaning is not None  # the search follows the same grammar
-            digits, matches = meaning.digits, (Match(text, meaning.intent, meaning.slots, *judged),)
+            digits, matches = meaning.digits, (Match(text, meaning.intent, meaning.slots, *placed),)
             matches = () if grammar.is_code else matches
         after_speech = self._speech >= self.request.task.struct.rules.speech_steps
-        numbers = (Number(digits, *judged, after_speech),) if digits else ()
+        numbers = (Number(digits, *placed, after_speech),) if digits else ()
         return Transcript(text, digits, confidence, tuple(words), numbers, (), matches, "", True)
 
 

@@ -71,6 +71,8 @@ class Request:
             most_words=most_words,
             dictates=dictates,
         )
+        if dictates:  # a result comes only after a pause, so any speech after it is the next turn
+            self.task = self.task.changed(trailing_steps=0)
         self.ranking = ranking_task(self.task, nbest) if nbest > 1 else None
 
     def _expected(self, expected: "Expectations") -> Expected:

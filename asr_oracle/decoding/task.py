@@ -29,7 +29,7 @@ COMMIT_DELAY = 0.2  # at which a word needs the settings' commit_lead
 PATIENCE = 2.0  # after which a word needs no lead
 TRAILING = 0.3  # speech so soon after a result belongs to the same turn
 
-MOST_WORDS = 2048  # that wait for their number or match to be judged
+MOST_WORDS = 2048  # that wait for their number or match to end
 OTHER_READING_COST = 4.0
 _REFUSAL_COST = 3.5  # and half a word's penalty: the most that an expectation may force
 _MATCH_BEAM = 60.0
@@ -149,7 +149,7 @@ def make_task(
     is_steered = expected is not None and (takes_turns or not decides_early)
     search = _search(graph, len(packed.arcs), settings, has_matches, is_steered) | {
         "forgets_speech": has_matches and decides_early,
-        "unfinished_pause_steps": unfinished if takes_turns else steps(pause),
+        "unfinished_pause_steps": steps(pause) if has_matches and not takes_turns else unfinished,
     }
     fields = {
         "graph": _graph_fields(graph, packed, settings),
@@ -166,13 +166,13 @@ def make_task(
         **_endpointing(settings, rows),
     }
     if matching is None:
-        fields |= _judging_numbers(settings, rows)
+        fields |= _number_fields(settings, rows)
     if expected is not None:
         rules |= {"acceptor": expected.acceptor.moves, "accepting": expected.acceptor.accepting}
         bears_speech = takes_turns or expected.is_strict
         fields |= {
             "unfinished_speech_steps": steps(HESITATION if bears_speech else OTHER_SPEECH),
-            "joins_below": MOST_WORDS if takes_turns else expected.joins_below,
+            "joins_below": expected.joins_below,
             "cuts": expected.is_strict,
         }
     return Task(fields).changed(**matching) if matching else Task(fields)
@@ -251,7 +251,7 @@ def _scoring(settings: DecoderSettings, rows: Rows) -> dict[str, Any]:
     }
 
 
-def _judging_numbers(settings: DecoderSettings, rows: Rows) -> dict[str, Any]:
+def _number_fields(settings: DecoderSettings, rows: Rows) -> dict[str, Any]:
     return {
         "commit_lead": max(whole_cost(settings.commit_lead), 0),
         "commit_steps": rows.steps(COMMIT_DELAY),

@@ -117,7 +117,8 @@ def transcript_of(request: Request, channels: Sequence[Sequence[Outcome]]) -> Tr
 def _merged(request: Request, outcomes: Sequence[Outcome]) -> Transcript:
     phrases = [phrase for outcome in outcomes for phrase in outcome.phrases]
     phrases.sort(key=lambda phrase: phrase.words[0].start)
-    if request.grammar is not None and phrases:  # a channel without a match casts no doubt
+    is_selective = request.grammar is not None or request.task.struct.rules.acceptor
+    if is_selective and phrases:  # a channel in which nothing fits casts no doubt
         outcomes = [each for each in outcomes if each.phrases]
     confidence = prod(outcome.confidence for outcome in outcomes)
     return joined(phrases, confidence, any(outcome.has_speech for outcome in outcomes))

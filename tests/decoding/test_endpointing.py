@@ -140,3 +140,34 @@ def test_events_must_be_asked_for(tones):
         tones.recognizer.stream(8000, no_input_timeout=3)
     with pytest.raises(UsageError, match="events=True"):
         tones.recognizer.stream(8000, events=True).expect(prepared=tones.recognizer.prepare())
+
+
+@pytest.mark.parametrize("options", [{"length": (3, 5)}, {"choices": ["345", "12345"]}])
+@pytest.mark.parametrize("after", ["_", f"{SECOND} {SECOND}"])
+def test_a_turn_keeps_its_first_group_though_the_last_would_fit_alone(tones, options, after):
+    events = events_of(tones, f"one two {SECOND} _ _ three four five {after}", **options)
+    assert [digits for digits, _ in results(events)] == ["12345"]
+
+
+def test_a_turn_passes_over_a_false_start(tones):
+    events = events_of(tones, f"one two {SECOND} _ _ six two nine four {SECOND} _", length=4)
+    assert [digits for digits, _ in results(events)] == ["6294"]
+
+
+def test_a_check_digit_is_not_tried_on_a_part_of_a_turn(tones):
+    events = events_of(tones, f"one one {SECOND} _ _ one eight {SECOND}" + " _" * 20, check="luhn")
+    assert outline(events) == ["speech_start", "no_match"]  # 18 alone is valid
+
+
+@pytest.mark.parametrize(("said", "digits"), [("six two double", "62"), ("two hundred and", "200")])
+def test_a_number_that_is_broken_off_ends_and_gains_no_digit(tones, said, digits):
+    events = events_of(tones, said + f" {SECOND}" * 6 + " * * _")
+    assert results(events) == [(digits, pytest.approx(4.2, abs=0.5))]
+    assert tones.recognizer.transcribe(tones.audio(f"_ {said} _"), 8000).digits == digits
+
+
+def test_all_of_a_long_turn_is_heard_again_under_a_new_expectation(tones):
+    stream = tones.recognizer.stream(8000, events=True)
+    stream.feed(tones.audio("one _ _ two _ _ " * 12))
+    stream.expect(length=24)
+    assert stream.finish().digits == "12" * 12

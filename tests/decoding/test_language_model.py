@@ -1,5 +1,6 @@
 """The language model in the search, and dictation."""
 
+import zlib
 from dataclasses import replace
 from itertools import product
 
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from asr_oracle import UsageError
 from asr_oracle._native import lib
 from asr_oracle.decoding import graph as graphs
+from asr_oracle.decoding import task as task_module
 from asr_oracle.decoding.decoder import WORD, decode
 from asr_oracle.decoding.graph import SILENT, Chain, Epsilon, Graph
 from asr_oracle.decoding.plain_search import PlainSearch
@@ -275,3 +277,45 @@ def test_a_file_keeps_its_language_model(talk, tmp_path):
     )
     assert stored.words == own.words
     assert all(np.array_equal(stored.arrays[name], each) for name, each in own.arrays.items())
+
+
+@pytest.mark.parametrize(
+    ("said", "length", "expected"),
+    [
+        ("go room two hundred and four men go", 3, "204"),
+        ("go room two hundred and four men go", 4, ""),
+        ("go room two hundred and go to town", 3, "200"),
+        ("go room four oh six men", 3, "406"),
+        ("go room four oh six men", 2, ""),
+        ("go town oh go", 1, ""),
+        ("forty nine hundred", 6, ""),
+    ],
+)
+def test_an_expectation_reads_a_number_within_a_sentence_whole(
+    talk, monkeypatch, said, length, expected
+):
+    monkeypatch.setattr(task_module, "_ACTIVE_FOR_EACH_ROOT_OF_NGRAMS", 100)  # as a real model has
+    recognizer, audio = Recognizer(replace(talk.model)), talk.audio(f"_ {said} _")
+    assert recognizer.transcribe(audio, 8000, length=length).digits == expected
+    stream = recognizer.stream(8000, length=length, events=True)
+    stream.feed(audio)
+    assert stream.finish().digits == expected
+
+
+def test_a_courtesy_after_a_number_is_no_digit(talk, monkeypatch):
+    monkeypatch.setattr(english, "INTERJECTIONS", {"thank you": ["x g, y j"]})
+    recognizer, audio = Recognizer(replace(talk.model)), talk.audio("_ nine one go men _")
+    assert recognizer.transcribe(audio, 8000, dictation=True).written == "91 thank you"
+
+
+def test_in_dictation_speech_right_after_a_result_starts_a_turn(talk):
+    stream = talk.recognizer.stream(8000, dictation=True, events=True)
+    stream.feed(talk.audio(f"go town {SECOND} _ _ " + "men go to town " * 5))
+    kinds = [each.kind for each in stream.take_events() if each.kind != "partial"]
+    assert kinds == ["speech_start", "result", "speech_start"]
+
+
+def test_a_stored_word_cannot_hold_a_line_break(talk):
+    own = talk.model.language_model
+    spellings = zlib.compress(" ".join(own.words).replace("town", "to\nwn").encode())
+    assert not any("\n" in word for word in replace(own, spellings=spellings).words)

@@ -172,3 +172,20 @@ def test_aligned_words_name_their_channel(tones):
     stereo = np.stack([0 * speech, speech], axis=1)
     words = tones.recognizer.align(stereo, "one two", 8000, channel=1).words
     assert [word.channel for word in words] == [1, 1]
+
+
+def test_a_channel_in_which_nothing_fits_takes_no_confidence_from_the_other(tones):
+    sides = np.stack([tones.audio("_ one two _ _ _"), tones.audio("_ _ _ * * _")[:9600]], axis=1)
+    alone = tones.recognizer.transcribe(sides, 8000, channel=0, length=2)
+    both = tones.recognizer.transcribe(sides, 8000, channel="each", length=2)
+    assert (both.digits, both.confidence) == ("12", pytest.approx(alone.confidence))
+    assert both.confidence > 0.5
+
+
+def test_a_length_that_parts_a_number_where_no_pause_is_gives_no_confidence(tones):
+    fluent, paused = (
+        tones.recognizer.transcribe(tones.audio(f"_ four seventy {gap} one _"), 8000, length=4)
+        for gap in ("", "_")
+    )
+    assert fluent.digits == paused.digits == "4701"
+    assert fluent.confidence <= 0.5 < paused.confidence
