@@ -40,8 +40,8 @@ Experts = Sequence[tuple[Any, Places]]
 _FRAMES_TO_ADAPT_ON = 100_000  # in an epoch
 # A bundled model is finely balanced: small batches, or cross-entropy alone, undo its training. And
 # it has met every augmentation, so it hears the new speech mostly as that is.
-_ADAPTING_EPOCHS = 4
-_ADAPTING_FIT = {"batch": 2048, "learning_rate": 6e-4, "share_learnt": 0.7}
+_ADAPTING_EPOCHS = 3
+_ADAPTING_FIT = {"batch": 2048, "learning_rate": 6e-4, "share_learnt": 0.8}
 _ADAPTING_SCENES = {
     "epoch_frames": 400_000,
     "surroundings": {
