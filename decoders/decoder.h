@@ -94,6 +94,7 @@ typedef struct {
     uint8_t is_number, is_from_language_model;  /* of a word */
     uint8_t rival_lead, burst;  /* of a match's word: its asr_verdict */
     uint8_t clear;              /* its steps that are clearly speech */
+    uint8_t spread;             /* eighths of a nat by which the mean unit has trailed the best */
     uint8_t abutting;           /* of its first or last: the steps of other speech right beside it */
     uint8_t joint, came_from[ASR_WAYS]; /* private */
 } asr_event;
@@ -120,7 +121,7 @@ typedef struct {
     uint32_t start, end;        /* of the number that is open, and of the last word */
     uint32_t sentence_start;
     float phrase_confidence, sentence_confidence, confidence, kept_confidence;
-    int32_t match_margin;
+    int32_t match_margin, spread;
     uint32_t skipped_speech;    /* the steps of the words that were passed over since the last */
     uint8_t reader_state, is_open, is_number, is_in_sentence, has_tentative;
     uint8_t is_too_long, kept_some, left_some_out;

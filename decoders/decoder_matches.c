@@ -10,6 +10,9 @@
 #define FEW_WORDS_STEPS 60      /* of other speech, which may surround a match */
 #define EDGE_STEPS 12           /* beside a match, in which speech may be the rest of its word */
 #define CLEAR_SPEECH (3 * ASR_SCORE_SCALE)  /* a lead over silence */
+#define SPREAD_SCALE 8
+#define SPREAD_STEPS 32         /* of speech, over which the spread is averaged */
+#define USUAL_OF_SPREAD 0.19f   /* of it, the most that true words fall short by */
 #define PAUSE_STEPS 3           /* after which an aside is more likely */
 #define SETTLED_STEPS 32        /* after which an aside with no match behind it may be final */
 #define VERIFY_EVERY 8          /* steps */
@@ -43,15 +46,15 @@ static totals totals_of(const asr_graph *graph, const asr_event *words, int coun
     return sum;
 }
 
-static void evidence_of_whole(const totals *sum, int around, float *evidence)
+static void evidence_of_whole(const totals *sum, int around, int spread, float *evidence)
 {
-    const float pace = asr_log(sum->steps / sum->states);
+    const float of_spread = sum->shortfall / sum->steps / ((float)asr_max(spread, 1) / SPREAD_SCALE);
     evidence[0] = 1.0f;
     evidence[1] = sum->shortfall / sum->steps;
     evidence[2] = sum->worst;
     evidence[3] = asr_log(sum->states);
-    evidence[4] = pace;
-    evidence[5] = pace * pace;
+    evidence[4] = asr_log(sum->steps / sum->states);
+    evidence[5] = of_spread > USUAL_OF_SPREAD ? 10 * (of_spread - USUAL_OF_SPREAD) : 0;
     evidence[6] = sum->inside / sum->steps;
     evidence[7] = log_of((float)asr_min(around, FEW_WORDS_STEPS), 10);
     evidence[8] = (float)asr_max(around - FEW_WORDS_STEPS, 0) / sum->steps;
@@ -81,7 +84,7 @@ void asr_match_evidence(const asr_graph *graph, const asr_event *words, int coun
                         float *evidence)
 {
     const totals sum = totals_of(graph, words, count);
-    evidence_of_whole(&sum, words->speech + speech_after, evidence);
+    evidence_of_whole(&sum, words->speech + speech_after, words->spread, evidence);
     for (int at = 0; at < count; at++)
         evidence_of_word(graph, &sum, words, at, count, evidence + (at + 1) * ASR_EVIDENCE);
 }
@@ -97,7 +100,7 @@ static float log_odds_of(const asr_task *task, const asr_event *words, int count
 {
     const totals sum = totals_of(&task->graph, words, count);
     float evidence[ASR_EVIDENCE], against;
-    evidence_of_whole(&sum, words->speech + speech_after, evidence);
+    evidence_of_whole(&sum, words->speech + speech_after, words->spread, evidence);
     against = odds_of(task->whole_weights, evidence);
     for (int at = 0; at < count; at++) {
         if (is_dictated(&task->graph, words + at)) continue;
@@ -155,11 +158,22 @@ static int unexplained(const asr_decoder *decoder, uint32_t first, int steps)
     return count;
 }
 
+/* How far the mean unit trails the best. In distorted speech that is little, and anything fits. */
+static void note_spread(asr_decoder *decoder)
+{
+    const int units = decoder->task->scoring.units;
+    int32_t sum = 0;
+    for (int unit = 0; unit < units; unit++) sum -= decoder->scores[unit];
+    const int32_t spread = sum / units * SPREAD_STEPS;
+    decoder->spread += (spread - decoder->spread) / (decoder->spread ? SPREAD_STEPS : 1);
+}
+
 /* The best path's words are verified before they are out of reach, and the verdicts kept. */
 void asr_matches_step(asr_decoder *decoder, int speech)
 {
     const asr_search *search = &decoder->search;
     note_speech(decoder, search->steps - 1, speech >= CLEAR_SPEECH);
+    if (speech >= CLEAR_SPEECH) note_spread(decoder);
     if (!(ASR_HAS_LANGUAGE_MODEL && decoder->task->pronunciations.ways)) return;
     asr_verifier_step(&decoder->verifier, decoder->scores);
     if (search->steps % VERIFY_EVERY) return;
@@ -304,6 +318,8 @@ static void take_word(asr_decoder *decoder, const asr_link *word, int margin, in
             event->abutting = (uint8_t)unexplained(decoder, event->start - EDGE_STEPS, EDGE_STEPS);
         const int steps = asr_min(word->steps, UINT8_MAX);
         event->clear = (uint8_t)(is_noted(decoder, event->start) ? unexplained(decoder, event->start, steps) : steps);
+        const int spread = decoder->spread / (SPREAD_STEPS * ASR_SCORE_SCALE / SPREAD_SCALE);
+        event->spread = (uint8_t)(spread ? asr_min(spread, UINT8_MAX) : UINT8_MAX);
         verify(decoder, word, event);
         explain(decoder, word);
     } else {

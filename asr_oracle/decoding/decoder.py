@@ -15,7 +15,7 @@ NUMBER: int = lib.ASR_EVENT_NUMBER
 DONE: int = lib.ASR_EVENT_DONE
 CUT_OFF: int = lib.ASR_EVENT_CUT_OFF
 
-_EVENT = struct.Struct(f"BBHIIIffff12s6B{lib.ASR_WAYS + 2}x")
+_EVENT = struct.Struct(f"BBHIIIffff12s7B{lib.ASR_WAYS + 1}x")
 _FLOATS = ffi.typeof("float[]")
 _GOES_ON = -1
 
@@ -39,6 +39,7 @@ class Heard(NamedTuple):
     rival_lead: int
     burst: int
     clear: int
+    spread: int
     abutting: int
 
     @property

@@ -33,18 +33,19 @@ class MatchWeights(NamedTuple):
         return weights
 
 
+# The sixth weight of a whole, which is against distorted speech, is set by hand.
 # With a language model, and so with the verifier's evidence.
 VERIFIED = MatchWeights(
-    alone=(6.47, 0.47, 3.83, -4.05, -3.5, 0.0, 5.88, 0.0, 2.51, 2.9),
-    spotting=(5.26, 0.65, 4.34, -4.47, -3.04, 0.0, 7.27, 1.95, 0.0, 4.79),
-    word=(-5.87, 0.0, -0.64, 0.5, -1.01, 4.78, 2.27, 3.81, 0.35, -2.0),
+    alone=(6.47, 0.47, 3.83, -4.05, -3.5, 3.0, 5.88, 0.0, 2.51, 2.9),
+    spotting=(5.26, 0.65, 4.34, -4.47, -3.04, 3.0, 7.27, 1.95, 0.0, 4.79),
+    word=(-5.87, 0.0, -0.64, 0.5, -1.01, 4.78, 2.27, 3.81, 0.35, -1.0),
     edge_in_spotting=1.65,
 )
 # The biases of `default` are folded in, so that models made from it by earlier releases need none.
 UNVERIFIED = MatchWeights(
-    alone=(5.3, 4.37, 0.0, -3.92, -3.36, 0.0, 6.32, 0.81, 3.45, 1.95),
-    spotting=(5.6, 4.57, 1.16, -4.23, -3.83, 0.0, 6.55, 2.74, 0.74, 4.7),
-    word=(-6.83, 3.47, -0.64, -0.18, -0.58, 4.34, 2.52, 0.0, 0.0, -2.0),
+    alone=(5.3, 4.37, 0.0, -3.92, -3.36, 3.0, 6.32, 0.81, 3.45, 1.95),
+    spotting=(5.6, 4.57, 1.16, -4.23, -3.83, 3.0, 6.55, 2.74, 0.74, 4.7),
+    word=(-6.83, 3.47, -0.64, -0.18, -0.58, 4.34, 2.52, 0.0, 0.0, -1.0),
     edge_in_spotting=2.73,
 )
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from asr_oracle import UsageError, load_model
+from asr_oracle.corpus import read_clip, read_utterances
 from asr_oracle.decoding.decoder import decode
 from asr_oracle.decoding.endpointing import TurnTaker
 from asr_oracle.decoding.request import request_for
@@ -144,7 +145,7 @@ def test_a_wake_phrase_admits_one_match_until_the_timeout(said, heard, name):
 def test_with_a_wake_phrase_only_that_starts_a_turn():
     model, quiet = recognizer("english").model, "_ " * 20
     request = request_for(model, grammar=HOUSE, wake="hey jarvis", wake_timeout=3, events=True)
-    turns = TurnTaker(request, 0.5, True, None)
+    turns = TurnTaker(request, 0.5, 0, True, None)
     said = f"do not disturb {quiet} hey jarvis {quiet} hey jarvis {'_ ' * 8} do not disturb {quiet}"
     turns.feed(scores_of(model, said))
     kinds = [each.kind for each in turns.take_events() if each.kind != "partial"]
@@ -183,3 +184,12 @@ def test_recordings_that_were_once_misheard(shared, recording, grammar, values):
             folder / f"{recording}.flac", grammar=given, find=find
         )
         assert next(iter(heard.slots.values()), heard.intent) == values
+
+
+def test_noise_and_clipped_speech_give_nothing(shared):
+    sets, english = shared / "speech" / "sets", recognizer("english")
+    [noise] = read_utterances(sets / "kitchen-noise-test.jsonl")
+    assert not english.transcribe(read_clip(noise, 8000), 8000, grammar="menu", find=True).matches
+    said = [read_clip(each, 8000) for each in read_utterances(sets / "an4-other-dev.jsonl")]
+    clipped = np.clip(100 * np.concatenate(said), -1, 1)
+    assert not english.transcribe(clipped, 8000, grammar="timer", find=True).matches

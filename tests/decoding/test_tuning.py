@@ -128,7 +128,7 @@ def test_the_evidence_that_is_fitted_is_what_the_decoder_weighs(house):
     task = task.changed(whole_weights=[*whole], word_weights=[*word], least_log_odds=-99)
     *words, match, _ = decode(task, house.scores("* call * the agent * * * * *", noise=3))
     evidence = evidence_of(task, words, match)
-    assert (match.kind, all(evidence[0, :9]), evidence.shape) == (PHRASE, True, (4, 10))
+    assert (match.kind, all(evidence[0, :5]), evidence.shape) == (PHRASE, True, (4, 10))
     against = np.exp(evidence[0] @ whole) + np.exp(evidence[1:] @ word).sum()
     assert match.fit == pytest.approx(-np.log(against), abs=1e-3)
 

@@ -20,7 +20,7 @@ _SIZE: int = lib.ASR_EVIDENCE
 _SPREAD = 1.5  # how far few examples may move a weight from its prior
 _SCALES = (0.25, 4.0)
 _FREE, _UP = (None, None), (0.0, None)
-_GUESSED = (-2.0, 0.0)  # no near miss has a guessed word in the wrong place, to hold this back
+_GUESSED = (-1.0, 0.0)  # no near miss has a guessed word in the wrong place, to hold this back
 _WHOLE_LIMITS = (_FREE, _UP, _UP, _FREE, _FREE, _UP, _UP, _UP, _UP, _UP)
 _WORD_LIMITS = (_FREE, _UP, _FREE, _FREE, _FREE, _UP, _UP, _UP, _UP, _GUESSED)
 _Meaning = tuple[str | None, Mapping[str, str]]  # an intent, if it is known, and slots
@@ -91,7 +91,18 @@ def _agree(wanted: _Meaning, meant: Any) -> bool:
 
 
 def evidence_of(task: Task, words: Sequence[Heard], match: Heard) -> np.ndarray:
-    names = ("speech", "word", "start", "end", "fit", "rival_lead", "burst", "clear", "abutting")
+    names = (
+        "speech",
+        "word",
+        "start",
+        "end",
+        "fit",
+        "rival_lead",
+        "burst",
+        "clear",
+        "spread",
+        "abutting",
+    )
     events = ffi.new("asr_event[]", [{name: getattr(x, name) for name in names} for x in words])
     evidence = np.empty((1 + len(words), _SIZE), np.float32)
     graph, cells = ffi.addressof(task.struct, "graph"), ffi.from_buffer("float[]", evidence)
