@@ -123,6 +123,8 @@ def figures_of(
     export(model, "c", c := folder / "c", **task)
     output_of("make", "-s", "-C", c, "CFLAGS=-O1")
     printed = [output_of(c / "decode", "--raw-rate", RATE, file).splitlines() for file in files]
+    if not spots:  # it puts a space between numbers that other words part
+        printed = [[line.replace(" ", "") for line in lines] for lines in printed]
     same_in_c = sum(x == as_printed(y, spots) for x, y in zip(printed, heard, strict=True))
 
     joined = np.concatenate(clips[::10])[: BOARD_SECONDS * RATE]
