@@ -13,7 +13,7 @@ import numpy as np
 from asr_oracle.audio.sides import ChannelComparison
 from asr_oracle.transcript import Event, Transcript, Word
 
-_Heard = TypeVar("_Heard", Word, Transcript, Event)
+_Heard = TypeVar("_Heard", bound=Word | Transcript | Event)
 _GROWTH = 1.02  # of the audio between two comparisons, as each goes over all of it
 _MOST_WAITING = 256
 
@@ -54,9 +54,9 @@ class SideChooser:
         if any(heard):
             self.compare()
         output = self._outputs[kind]
-        mixed: list[_Heard] = list(heard[0])
-        sides: list[_Heard] = sorted((each for side in heard[1:] for each in side), key=_span)
-        given: list[_Heard] = sides if self.apart else mixed
+        mixed = list(heard[0])
+        sides = sorted((each for side in heard[1:] for each in side), key=_span)
+        given = sides if self.apart else mixed
         if output.apart != self.apart:
             given = [*output.waiting, *given]
             output.apart, output.switched_at = self.apart, output.given_until
