@@ -31,7 +31,7 @@ def load_pretrained(
     """With `exact`, Whisper hears all of its padding, as its makers run it."""
     name = Path(source).as_posix()
     if not (find_spec("torch") and find_spec("transformers")):
-        raise AsrOracleError(f"{name}: needs Transformers; pip install 'asr-oracle[oracle]'")
+        raise AsrOracleError(f"{name}: needs Transformers; pip install '.[oracle]'")
     import transformers
     from safetensors import SafetensorError
 

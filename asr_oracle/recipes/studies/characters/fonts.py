@@ -42,7 +42,7 @@ def font_files() -> list[Path]:
             if not found:
                 raise AsrOracleError(
                     f"the fonts {pattern} of the package {package} are missing; "
-                    "install them with: pip install 'asr-oracle[ocr]'"
+                    "install them with: pip install '.[ocr]'"
                 )
             fonts += sorted(found, key=lambda font: font.name)
     return fonts
