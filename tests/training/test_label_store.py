@@ -186,7 +186,7 @@ def test_a_damaged_shard_is_named_and_labelling_again_mends_it(toy, command, tmp
     experts, folder = [Expert(Constant(0.5), [toy.folder])], tmp_path / "store"
     first, second = (folder / s.name for s in label_pools(experts, folder).shards[:2])
     sound = contents(folder)
-    cut = second.read_bytes()[:-100] + bytes(100 if harm == "zeroed" else 0)
+    cut = second.read_bytes()[:-4000] + bytes(4000 if harm == "zeroed" else 0)
     second.write_bytes(first.read_bytes() if harm == "swapped" else cut)
     if harm == "missing":
         second.unlink()
