@@ -157,8 +157,11 @@ def train_config(
 
 
 def _from_transcripts(config: Config) -> Config:
-    if not (init := config.init):  # an MLP's few frames cannot tell a word from other speech
-        return config.but(rehearses=not config.network.hidden)
+    if not (init := config.init):
+        if config.other or config.network.hidden:  # an MLP's few frames cannot tell other speech
+            return config
+        # It never hears a word amid other speech, so that a sentence is passed over as a whole.
+        return config.but(rehearses=True, augmentation={"mix": {"beside": {}}})
     # It is its own oracle, so that it keeps what the clips do not hold.
     config = config.but(oracle=init, rehearses=True)
     config = config.but(augmentation={"epoch_frames": _FRAMES_TO_ADAPT_ON})

@@ -10,7 +10,7 @@ from asr_oracle.decoding.offline import decode_words
 from asr_oracle.model.model import Model
 from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.training import tuning
-from asr_oracle.training.align.lexicons import OTHER_SPEECH
+from asr_oracle.training.align.lexicons import OTHER_SPEECH, has_general_fillers
 from asr_oracle.training.fit.growing import averaged
 from asr_oracle.training.fit.measures import measure, weak_words
 from asr_oracle.training.job import Job
@@ -23,6 +23,7 @@ from asr_oracle.training.specializing import specialized, with_sensitivity
 _FALSE_ALARM_WEIGHT = 3  # errors; new voices give more of them than those in training do
 _SWITCH_PENALTY = 55.0
 _GARBAGE_PENALTIES = (0.5, 1, 1.5, 2, 2.5, 3, 4)  # nats a step
+_WARIEST = 0.72  # times the garbage penalty of the start
 _NEARLY = 3  # points of word accuracy
 
 
@@ -46,6 +47,8 @@ def tune(job: Job) -> None:
         known = (config.init or model).lexicon.words
         if job.clips and model.lexicon.words.keys() - known.keys():
             job.model = _hearing(model, cap_frames(job.clips, DEV_FRAMES))
+        elif job.stand_ins and has_general_fillers(model.lexicon):
+            job.model = _wary(model, job.clips)
     elif clips:
         if model.lexicon.fillers == (OTHER_SPEECH,):  # from 0, no single step up gains anything
             model = replace(model, decoder=replace(model.decoder, switch_penalty=_SWITCH_PENALTY))
@@ -90,6 +93,16 @@ def _outputs(job: Job, clips: Sequence[Clip]) -> Iterator[tuple[np.ndarray, np.n
     if job.classifier:
         rows = (np.log(np.maximum(each, 1e-30)) for each in targets_for(job.classifier, clips))
     return ((model.network.log_outputs(each), model.frame_scores(each)) for each in rows)
+
+
+def _wary(model: Model, clips: Sequence[Clip]) -> Model:
+    """With a lower garbage penalty if most of the clips' words are the model's own.
+
+    Such clips teach it that these voices say numbers, which no synthetic voice can unteach.
+    """
+    own = np.mean([word in model.lexicon.words for clip in clips for word in clip.words or ()])
+    penalty = model.decoder.garbage_penalty * np.interp(own, [0.5, 1], [1, _WARIEST])
+    return replace(model, decoder=replace(model.decoder, garbage_penalty=round(float(penalty), 2)))
 
 
 def _hearing(model: Model, clips: Sequence[Clip]) -> Model:

@@ -113,9 +113,7 @@ def test_a_mistyped_path_is_not_sought_on_the_hub(tiny_ctc, tmp_path, monkeypatc
 def test_eval_puts_pretrained_recognizers_beside_a_model(tiny_whisper, tiny_ctc, tmp_path):
     soundfile.write(tmp_path / "long.wav", np.tile(CLIPS[0], 40), 16_000)
     (tmp_path / "set.csv").write_text("path,text\nlong.wav,one two\n")
-    rows = asr_oracle.evaluate(
-        tmp_path / "set.csv", ["default", tiny_whisper, tiny_ctc]
-    ).as_dicts()
+    rows = asr_oracle.evaluate(tmp_path / "set.csv", ["default", tiny_whisper, tiny_ctc]).as_dicts()
     assert [row["bytes"] for row in rows[1:]] == [
         (each / "model.safetensors").stat().st_size for each in (tiny_whisper, tiny_ctc)
     ]
