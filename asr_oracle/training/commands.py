@@ -124,7 +124,7 @@ def run_label(out: Path, say: Callable = lambda _: None, **given: Any) -> Job:
         steps = Steps(out, say) if is_first else Steps(out)
         job = pipeline.run(Job(config, steps, out), ("transcribe",))
         if is_first:
-            init, lexicon = (x and _in_full(x) for x in (given.get("init"), config.lexicon))
+            init, lexicon = (x and _in_full(str(x)) for x in (given.get("init"), config.lexicon))
             request = {"oracle": asked.recognizer, "language": asked.language, "init": init}
             request |= {"grammar": config.grammar or asked.phrases, "lexicon": lexicon}
             save_request(out, request | {"sensitivity": config.sensitivity})
