@@ -50,7 +50,7 @@ def label_english(
     texts = [screening.speech_in(heard[at].text) for at in sure]
     found = list(spoken_words(aligner, [segments[at] for at in sure], texts))
     for at, spoken, fits in zip(sure, found, well_aligned(found), strict=True):
-        segment = replace(segments[at], words=spoken and spoken.words)
+        segment = replace(segments[at], words=spoken.words if spoken else None)
         labels[at] = Label(segment, heard[at], None if fits else Reason.MISALIGNED)
     screening.check_usable(pool, [label.left_out for label in labels])
     return labels
@@ -65,13 +65,13 @@ def label_phrases(
 ) -> list[Label]:
     """A segment that says none of the phrases has an empty transcript."""
     screening.check_speech(pool, heard)
-    spoken = np.flatnonzero([screening.has_speech(each) for each in heard])
+    spoken = [at for at, each in enumerate(heard) if screening.has_speech(each)]
     chosen = np.full(len(heard), UNSURE)
     chosen[spoken] = choose_phrases([heard[at] for at in spoken], phrases)
     counts = Counter(chosen[chosen >= 0].tolist())
     rare = [at for at in range(len(phrases)) if counts[at] < _FEWEST_CLIPS]
     chosen[np.isin(chosen, rare)] = UNSURE
-    said = np.flatnonzero(chosen >= 0)
+    said = [at for at in spoken if chosen[at] >= 0]
     is_enough = len(said) >= _LEAST_CHOSEN * len(heard)
     # Other speech may well be in another language.
     screening.check_language(pool, [heard[at] for at in (said if is_enough else spoken)], language)

@@ -56,5 +56,6 @@ def spoken_words(
 def well_aligned(found: Sequence[Spoken | None]) -> list[bool]:
     scores = np.array([(x.mean, x.burst) if x else (np.inf, np.inf) for x in found]).reshape(-1, 2)
     usual = np.median(scores, axis=0) if len(scores) else 0
-    limits = np.clip(_TIMES_THE_MEDIAN * usual, *zip(_MEAN_LIMITS, _BURST_LIMITS, strict=True))
+    lowest, highest = np.transpose([_MEAN_LIMITS, _BURST_LIMITS])
+    limits = np.clip(_TIMES_THE_MEDIAN * usual, lowest, highest)
     return (scores <= limits).all(1).tolist()

@@ -93,7 +93,7 @@ def _append(path: Path, heard: dict[str, object]) -> None:
 
 
 def _read_journals(folder: Path) -> dict[str, Hypothesis]:
-    known = {}
+    known: dict[str, Hypothesis] = {}
     for path in sorted(folder.glob("journal-*.jsonl")):
         for line in path.read_bytes().splitlines():
             with suppress(ValueError, LookupError, TypeError):  # that batch is done again

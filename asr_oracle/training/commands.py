@@ -132,9 +132,9 @@ def run_label(out: Path, say: Callable = lambda _: None, **given: Any) -> Job:
     return job
 
 
-def _in_full(name: Place) -> str:
+def _in_full(name: str) -> str:
     """So that it holds in any working folder. A bundled model has no path."""
-    return str(Path(name).resolve() if Path(name).exists() else name)
+    return str(Path(name).resolve()) if Path(name).exists() else name
 
 
 def train_config(

@@ -115,7 +115,11 @@ def test_a_list_of_phrases_is_enough_in_another_language(oracle, toy, command, t
     rng, words = np.random.default_rng(0), sorted(toy.words)
     for said in np.repeat([0, 1, 2, 3], [40, 8, 8, 6]):
         scores = rng.normal([-20, -12, -16, 0], 1) * np.where(np.arange(4) == said, 0.3, 1)
-        own = toy.say([words[said]], rng, pitch=rng.uniform(100, 170)) if said < 3 else EXAMPLE
+        own = (
+            toy.say([words[said]], rng, pitch=rng.uniform(100, 170))
+            if said < 3
+            else EXAMPLE[:12_000]
+        )
         oracle.add(own, Hypothesis("text", 0.5, -4.0, scores[:3].tolist()))
     out, phrases = tmp_path / "mine.safetensors", [f"--phrase={word}" for word in words]
     source = ["--oracle", ORACLE, "--pool", oracle.pool, "--language", "ru-RU", *phrases]
