@@ -26,6 +26,7 @@ from asr_oracle.decoding.graph import (
 )
 from asr_oracle.errors import UsageError
 from asr_oracle.grammar.network import Ending
+from asr_oracle.grammar.reductions import with_reductions
 from asr_oracle.language.english import CONTEXT
 from asr_oracle.language.spoken_numbers import Kind
 from asr_oracle.model.lexicon import SILENCE
@@ -150,7 +151,7 @@ class _Maker:
     def _add_words(self) -> None:
         self._ways = [
             tuple(dict.fromkeys(tuple(self._model.lexicon.units_of(way)) for way in ways))
-            for ways in self._grammar.pronunciations
+            for ways in map(with_reductions, self._grammar.pronunciations)
         ]
         self._chains += [
             Chain(source, target, units, word, cost)

@@ -9,6 +9,7 @@ from asr_oracle.decoding.match_graph import GARBAGE_WITHIN, garbage_penalty
 from asr_oracle.decoding.match_weights import weights_for
 from asr_oracle.decoding.packing import whole_cost
 from asr_oracle.decoding.task import Rows
+from asr_oracle.grammar.reductions import with_reductions
 from asr_oracle.model.model import Model
 
 if TYPE_CHECKING:
@@ -55,8 +56,9 @@ def match_fields(grammar: "Grammar", model: Model, spots: bool) -> dict[str, Any
 
 def _pronunciations(grammar: "Grammar", model: Model) -> dict[str, np.ndarray]:
     """The asr_pronunciations of decoders/verifier.h."""
-    firsts, cells = [], []
-    for ways in grammar.pronunciations:
+    firsts: list[int] = []
+    cells: list[int] = []
+    for ways in map(with_reductions, grammar.pronunciations):
         firsts.append(len(cells))
         for units in filter(None, map(model.lexicon.units_of, ways)):
             cells += [len(units), *units]

@@ -100,7 +100,7 @@ def between(least: int, most: int, ending: str = "") -> Expansion:
 
 def _rest(least: int, most: int, ending: str = "") -> Expansion:
     """What follows "hundred" or "thousand"."""
-    ways = [NULL] if least == 0 else []
+    ways: list[Expansion] = [NULL] if least == 0 else []
     if least < 100 and most > 0:
         ways.append(series(optional(BuiltIn("&")), between(max(least, 1), min(most, 99), ending)))
     if most >= 100:

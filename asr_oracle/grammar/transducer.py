@@ -169,8 +169,8 @@ class Builder:
                     return self._build(said, after, scope)
                 return self._between((Do.QUOTE, "", text), said, (Do.UNQUOTE, "", ""), after, scope)
             case tree.Written(body):
-                start, end = (Do.START_WRITTEN, "", ""), (Do.END_WRITTEN, "", "")
-                return self._between(start, body, end, after, scope)
+                first, last = (Do.START_WRITTEN, "", ""), (Do.END_WRITTEN, "", "")
+                return self._between(first, body, last, after, scope)
 
     def _between(
         self, first: Action, item: Expansion, last: Action, after: int, scope: _Scope

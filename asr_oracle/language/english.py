@@ -43,3 +43,4 @@ OPPOSITES = {
 }
 INTERJECTIONS: dict[str, list[str]] = _DATA["interjections"]
 CONTEXT: dict[str, list[str]] = {kind: each.split(", ") for kind, each in _DATA["context"].items()}
+REDUCTIONS: list[list[str]] = _DATA["reductions"]

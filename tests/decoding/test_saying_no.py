@@ -186,10 +186,19 @@ def test_recordings_that_were_once_misheard(shared, recording, grammar, values):
         assert next(iter(heard.slots.values()), heard.intent) == values
 
 
-def test_noise_and_clipped_speech_give_nothing(shared):
+def test_clipped_speech_gives_nothing(shared):
     sets, english = shared / "speech" / "sets", recognizer("english")
-    [noise] = read_utterances(sets / "kitchen-noise-test.jsonl")
-    assert not english.transcribe(read_clip(noise, 8000), 8000, grammar="menu", find=True).matches
     said = [read_clip(each, 8000) for each in read_utterances(sets / "an4-other-dev.jsonl")]
     clipped = np.clip(100 * np.concatenate(said), -1, 1)
     assert not english.transcribe(clipped, 8000, grammar="timer", find=True).matches
+
+
+def test_kitchen_noise_gives_nothing(shared):
+    if not (path := shared / "speech" / "sets" / "kitchen-noise-test.jsonl").exists():
+        pytest.skip("needs the larger sets")
+    noise = read_clip(read_utterances(path)[0], 8000)
+    assert not recognizer("english").transcribe(noise, 8000, grammar="menu", find=True).matches
+
+
+def test_a_word_may_be_said_as_fluent_speech_has_it():
+    assert hear("smart mir", grammar=None, phrases=["smart mirror"]).confidence > 0.9
