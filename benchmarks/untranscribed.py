@@ -24,6 +24,8 @@ import asr_oracle
 from asr_oracle.audio import read_audio
 from asr_oracle.corpus import iter_clips, read_utterances
 from asr_oracle.corpus.utterance import Utterance
+from asr_oracle.evaluation.metric import digits_in
+from asr_oracle.evaluation.wer import Score, score_words
 
 RATE = 8000
 POOL_MINUTES = {"an4-digits": 4.2, "an4-mixed": 9.5, "an4-other": 5}
@@ -75,8 +77,10 @@ def calls(bench: Bench) -> None:
     student = bench.make("student", "distill", "--oracle", bench.given.oracle, "--pool", pool)
     sentences = read_utterances(bench.given.speech / f"sets/libri-other-{bench.split}.jsonl")
     for model in ("default", student):
-        report_accuracy(Path(model), read_utterances(test))
-        recognizer = asr_oracle.load_model(model)
+        recognizer, total = asr_oracle.load_model(model), Score()
+        for each, samples in iter_clips(read_utterances(test)):
+            total += score_words(digits_in(each.words), recognizer.transcribe(samples, RATE).digits)
+        print(f"{Path(model).stem}: {total.errors} errors in {total.reference_words} digits")
         false = sum(len(recognizer.transcribe(x, RATE).numbers) for _, x in iter_clips(sentences))
         print(f"{Path(model).stem}: {false} false numbers in {len(sentences)} read sentences")
 

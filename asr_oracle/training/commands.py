@@ -38,8 +38,8 @@ from asr_oracle.training.transcribe.store import (
 
 Experts = Sequence[tuple[Any, Places]]
 _FRAMES_TO_ADAPT_ON = 100_000  # in an epoch
-# A bundled model is finely balanced: small batches, or cross-entropy alone, undo its training. And
-# it has met every augmentation, so it hears the new speech mostly as that is.
+# A bundled model is finely balanced: with small batches and cross-entropy alone it forgets other
+# voices. And it has met every augmentation, so it hears the new speech mostly as that is.
 _ADAPTING_EPOCHS = 3
 _ADAPTING_FIT = {"batch": 2048, "learning_rate": 6e-4, "share_learnt": 0.8}
 _ADAPTING_SCENES = {
@@ -157,11 +157,8 @@ def train_config(
 
 
 def _from_transcripts(config: Config) -> Config:
-    if not (init := config.init):
-        if config.other or config.network.hidden:  # an MLP's few frames cannot tell other speech
-            return config
-        # It never hears a word amid other speech, so that a sentence is passed over as a whole.
-        return config.but(rehearses=True, augmentation={"mix": {"beside": {}}})
+    if not (init := config.init):  # an MLP's few frames cannot tell a word from other speech
+        return config.but(rehearses=not config.network.hidden)
     # It is its own oracle, so that it keeps what the clips do not hold.
     config = config.but(oracle=init, rehearses=True)
     config = config.but(augmentation={"epoch_frames": _FRAMES_TO_ADAPT_ON})
