@@ -87,7 +87,7 @@ def test_english_and_the_study_run_without_an_encoder(corpus, tmp_path, capsys):
     assert 65_536 < (tmp_path / "english.safetensors").stat().st_size <= 1.25 * 2**20
     study = json.loads((tmp_path / "results.json").read_text())["study"]
     assert list(study) == ["a tenth of the transcripts", "all transcripts"]
-    assert "Phone error on dev" in capsys.readouterr().out
+    assert "Phone error rate (PER) on dev" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("has_encoder", [True, False])
