@@ -1,5 +1,7 @@
 """What a grammar refuses, what it passes over, and wake phrases, in the bundled models' units."""
 
+import shutil
+import subprocess
 from functools import cache
 
 import numpy as np
@@ -75,6 +77,7 @@ class TestAMatch:
             "don't _ _ unlock the front door",
             "please never ever unlock the back door",
             "i don't want you to unlock the back door",
+            "i haven't set a timer for two hours",
             "the door is not locked",
             "the door is unlocked",
             "lock the front door",
@@ -160,6 +163,16 @@ def test_with_a_wake_phrase_only_that_starts_a_turn():
         ("add_bananas", "home.jsgf", None),
         ("do_not_unlock_the_front_door", "home.jsgf", None),
         ("wake-part", "wake-part.txt", None),
+        pytest.param(
+            "wake-rhyme",
+            "wake-rhyme.txt",
+            None,
+            marks=pytest.mark.xfail(
+                reason='"okay poster" is one phone from "okay toaster", and is accepted',
+                raises=AssertionError,
+                strict=True,
+            ),
+        ),
         ("february_thirty_first", "date", None),
         ("half", "amount", "2.50"),
         ("ninety_nine_cents", "amount", "0.99"),
@@ -184,6 +197,22 @@ def test_recordings_that_were_once_misheard(shared, recording, grammar, values):
             folder / f"{recording}.flac", grammar=given, find=find
         )
         assert next(iter(heard.slots.values()), heard.intent) == values
+
+
+@pytest.mark.skipif(not shutil.which("flite"), reason="needs flite")
+@pytest.mark.parametrize(
+    ("voice", "said", "intent"),
+    [
+        ("awb", "I wouldn't turn off the fan", None),
+        ("awb", "would you turn off the fan", "turn off the fan"),
+        ("slt", "I couldn't pause the music", None),
+        ("slt", "could you pause the music", "pause the music"),
+    ],
+)
+def test_a_contracted_negation_is_told_from_a_request(tmp_path, voice, said, intent):
+    path, phrases = tmp_path / "said.wav", ["turn off the fan", "pause the music"]
+    subprocess.run(["flite", "-voice", voice, "-t", said, "-o", path], check=True)
+    assert recognizer("english").transcribe(path, phrases=phrases).intent == intent
 
 
 def test_clipped_speech_gives_nothing(shared):
