@@ -67,19 +67,29 @@ def _parts(transformers: Any, name: str) -> tuple[Any, Any, Any]:
         kind = transformers.MODEL_FOR_CTC_MAPPING[type(config)]
     else:
         raise ValueError(f"it is a {config.model_type} model")
+    model = load_weights(kind, name, config, "float32")
+    extractor = transformers.AutoFeatureExtractor.from_pretrained(name, **safely)
+    if extractor.sampling_rate != SAMPLE_RATE:
+        raise ValueError(f"it hears {extractor.sampling_rate} Hz, not {SAMPLE_RATE}")
+    return model, extractor, transformers.AutoTokenizer.from_pretrained(name, **safely)
+
+
+def load_weights(kind: Any, name: str, config: Any, dtype: Any, used: str = "") -> Any:
+    """A model of that class, from safetensors. It must have each weight that starts with `used`."""
+    # This key of a configuration overrides `use_safetensors`.
+    if (named := getattr(config, "transformers_weights", None)) and named.endswith(".bin"):
+        raise ValueError(f"its weights, {named}, are not safetensors")
     # A configuration could otherwise name an attention kernel, which is code from the hub.
     model, report = kind.from_pretrained(
         name,
         use_safetensors=True,
         attn_implementation="sdpa" if getattr(kind, "_supports_sdpa", False) else "eager",
-        dtype="float32",
+        dtype=dtype,
         output_loading_info=True,
         config=config,
     )
     # Transformers would fill these with random numbers. The mask is used only in training.
-    if missing := sorted(key for key in report["missing_keys"] if "masked_spec" not in key):
-        raise ValueError(f"it lacks the weights {missing[0]}, so it was not trained to recognize")
-    extractor = transformers.AutoFeatureExtractor.from_pretrained(name, **safely)
-    if extractor.sampling_rate != SAMPLE_RATE:
-        raise ValueError(f"it hears {extractor.sampling_rate} Hz, not {SAMPLE_RATE}")
-    return model, extractor, transformers.AutoTokenizer.from_pretrained(name, **safely)
+    missing = [x for x in report["missing_keys"] if x.startswith(used) and "masked_spec" not in x]
+    if missing:
+        raise ValueError(f"it lacks the weights {min(missing)}, so it was not trained to recognize")
+    return model

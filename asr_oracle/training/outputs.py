@@ -26,6 +26,10 @@ _PANELS = {
     "top_agreement": "Same top output as the oracle, %",
     "top5_agreement": "Top 5 outputs shared with the oracle, %",
 }
+_AGREEMENT_PANELS = {
+    "word_accuracy": "Agreement with the oracle's words, %",
+    "frame_accuracy": "Agreement with the oracle's frames, %",
+}
 
 
 @contextmanager
@@ -60,7 +64,7 @@ def write_outputs(job: Job, out: Path) -> None:
             rows = [[f"{row[name]:.6g}" for name in names] for row in job.history]
             lines = [",".join(row) for row in (names, *rows)]
             write_lines(beside(out, "history.csv"), lines)
-            plot_history(job.history, beside(out, "history.png"))
+            plot_history(job.history, beside(out, "history.png"), job.has_true_dev)
         (problems := beside(out, "problems.txt")).unlink(missing_ok=True)
         if job.problems:
             write_lines(problems, job.problems)
@@ -100,12 +104,15 @@ def _summary(job: Job) -> Iterator[str]:
         yield f"Its agreement with the oracle's transcripts of held-out clips is {accuracy:.1f}%."
 
 
-def plot_history(history: Sequence[Mapping[str, float]], path: Path) -> None:
+def plot_history(
+    history: Sequence[Mapping[str, float]], path: Path, has_true_dev: bool = True
+) -> None:
     """A panel for each measure that the history has. A line marks the epoch that was kept."""
     from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
 
-    names = [name for name in _PANELS if name in history[0]]
+    titles = _PANELS if has_true_dev else _PANELS | _AGREEMENT_PANELS
+    names = [name for name in titles if name in history[0]]
     epochs = [row["epoch"] for row in history]
     kept = max(history, key=lambda row: (row.get("score", 0), row["epoch"]))["epoch"]
     rows = -(-len(names) // 3)
@@ -114,7 +121,7 @@ def plot_history(history: Sequence[Mapping[str, float]], path: Path) -> None:
         panel = figure.add_subplot(rows, min(len(names), 3), index)
         panel.plot(epochs, [row[name] for row in history], marker=".")
         panel.axvline(kept, color="grey", linestyle=":", label="the epoch kept")
-        panel.set_title(_PANELS[name], fontsize=10)
+        panel.set_title(titles[name], fontsize=10)
         panel.set_xlabel("epoch")
         panel.xaxis.set_major_locator(MaxNLocator(integer=True))
     figure.axes[0].legend(frameon=False)

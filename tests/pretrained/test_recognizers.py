@@ -101,6 +101,11 @@ def test_pickled_weights_and_missing_ones_are_refused(tiny_ctc, tmp_path):
     torch.save(weights, folder / "pytorch_model.bin")
     with pytest.raises(AsrOracleError, match="with safetensors weights"):
         load_pretrained(folder)
+    (folder / "pytorch_model.bin").rename(folder / "adapter_model.bin")
+    config, named = folder / "config.json", {"transformers_weights": "adapter_model.bin"}
+    config.write_text(json.dumps(json.loads(config.read_text()) | named))
+    with pytest.raises(AsrOracleError, match="are not safetensors"):
+        load_pretrained(folder)
 
 
 def test_a_mistyped_path_is_not_sought_on_the_hub(tiny_ctc, tmp_path, monkeypatch):

@@ -1,8 +1,13 @@
+import json
+import shutil
+
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 
 import asr_oracle
+from asr_oracle.errors import AsrOracleError
 from asr_oracle.training.oracles import encoder, encoder_cache
 from asr_oracle.training.read.clips import Clip
 
@@ -60,3 +65,28 @@ def test_a_folder_that_holds_no_whisper_gets_one_line(toy, command, tmp_path):
         "train", "--train", toy.folder, "--encoder", tmp_path, "--out", tmp_path / "o"
     )
     assert (status, said.count("\n")) == (1, 1) and "it is a bert model" in said
+
+
+def test_nobody_is_asked_to_run_a_repositorys_code(tmp_path, monkeypatch):
+    monkeypatch.setattr("builtins.input", lambda question: pytest.fail(question))
+    config = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    with pytest.raises(AsrOracleError, match="cannot load it as an encoder"):
+        encoder.Encoder(str(tmp_path))
+
+
+@pytest.mark.parametrize("fault", ["pickled", "missing", "cut"])
+def test_weights_that_are_not_whole_safetensors_are_refused(whisper, tmp_path, fault):
+    folder = shutil.copytree(whisper, tmp_path / "model")
+    path, config = folder / "model.safetensors", folder / "config.json"
+    weights = load_file(f"{whisper}/model.safetensors")
+    if fault == "pickled":
+        torch.save(weights, folder / "adapter_model.bin")
+        named = {"transformers_weights": "adapter_model.bin"}
+        config.write_text(json.dumps(json.loads(config.read_text()) | named))
+    elif fault == "missing":
+        save_file({key: own for key, own in weights.items() if "conv1" not in key}, path)
+    else:
+        path.write_bytes(path.read_bytes()[:5000])
+    with pytest.raises(AsrOracleError, match="cannot load it as an encoder"):
+        encoder.Encoder(str(folder))

@@ -16,6 +16,7 @@ from asr_oracle.grammar import GrammarSource
 from asr_oracle.model.file import read_model
 from asr_oracle.pretrained.hypothesis import Hypothesis
 from asr_oracle.pretrained.labelling import phrases_of
+from asr_oracle.training.outputs import plot_history
 from asr_oracle.training.read.stand_ins import _read
 
 ORACLE = "someone/recognizer"
@@ -77,6 +78,15 @@ def test_default_learns_the_oracles_transcripts_and_keeps_its_size(calls, comman
     assert out.stat().st_size <= 65_536 and not (tmp_path / "mine.safetensors.resume").exists()
     assert read_model(out).lexicon == read_model("default").lexicon
     assert asr_oracle.load_model(out).transcribe(EXAMPLE, 8000).digits == "0415592"
+
+
+@pytest.mark.parametrize(("has_true_dev", "word"), [(True, "accuracy"), (False, "oracle")])
+def test_the_plot_calls_no_agreement_accuracy(has_true_dev, word, tmp_path, monkeypatch):
+    titles, history = [], [{"epoch": 1, "word_accuracy": 90, "frame_accuracy": 80}]
+    monkeypatch.setattr("matplotlib.axes.Axes.set_title", lambda _, x, **__: titles.append(x))
+    plot_history(history, tmp_path / "history.png", has_true_dev)
+    assert [word in title for title in titles] == [True, True]
+    assert ("accuracy" in " ".join(titles)) == has_true_dev
 
 
 def test_corrected_transcripts_are_learnt_and_never_overwritten(calls, command, tmp_path):

@@ -6,10 +6,12 @@ from itertools import groupby
 
 import numpy as np
 import torch
+from safetensors import SafetensorError
 from torch import Tensor
 from torch.nn import functional
 
 from asr_oracle.errors import AsrOracleError
+from asr_oracle.pretrained.loading import load_weights
 from asr_oracle.training.fit.precision import quick_type
 from asr_oracle.training.read.clips import in_batches
 
@@ -29,10 +31,11 @@ class Encoder:
         self._type = quick_type(self._device)
         transformers.logging.disable_progress_bar()
         try:
-            if (kind := transformers.AutoConfig.from_pretrained(name).model_type) != "whisper":
-                raise ValueError(f"it is a {kind} model")
-            whisper = transformers.WhisperModel.from_pretrained(name, use_safetensors=True)
-        except (OSError, ValueError) as error:
+            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+            if config.model_type != "whisper":
+                raise ValueError(f"it is a {config.model_type} model")
+            whisper = load_weights(transformers.WhisperModel, name, config, "auto", "encoder.")
+        except (OSError, ValueError, SafetensorError) as error:
             raise AsrOracleError(
                 f"{name}: cannot load it as an encoder ({str(error).splitlines()[0]}); give a "
                 "Whisper model's name on Hugging Face, such as openai/whisper-base, or its folder"
