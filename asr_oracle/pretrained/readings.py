@@ -24,6 +24,7 @@ _ABBREVIATIONS |= {"st": "street|saint", "ave": "avenue", "rd": "road", "o": "oh
 _MARKS = {"-": "|dash|to|minus", "/": "|slash", ".": "|point|dot", ":": ""}
 _HUNDREDTHS = {"£": "pence"}
 _SIGNS = re.escape("".join(english.SIGNS))
+_MONTHS = "january february march april may june july august september october november december"
 _TOKEN = re.compile(
     rf"""(?P<nth>\d{{1,9}})(?:st|nd|rd|th)\b
     | (?P<decade>\d?\d?\d0)'?s\b
@@ -41,15 +42,16 @@ def word_lattice(text: str) -> list[Arc]:
     """Arcs that lead from node 0 to the last node, each to a later one."""
     text = unicodedata.normalize("NFKC", text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     readings: list[Reading] = []
-    place = 0
+    place, before = 0, ""
     for token in _TOKEN.finditer(text):
-        for part in _parts(token):
+        for part in _parts(token, before in _MONTHS.split()):
             own = [(place + first, place + last, words) for first, last, words in part]
             readings, place = readings + own, max(last for _, last, _ in own)
+        before = token[0].lower()
     return _arcs(readings)
 
 
-def _parts(token: re.Match[str]) -> list[list[Reading]]:
+def _parts(token: re.Match[str], follows_month: bool) -> list[list[Reading]]:
     """Parts that follow each other. Each has its readings, over places that count from 0."""
     if word := token["word"]:
         is_spelt = word.isupper() and word.isalpha()
@@ -67,6 +69,9 @@ def _parts(token: re.Match[str]) -> list[list[Reading]]:
     if token["sign"]:
         return [_any_of(english.SIGNS[token["sign"]])]
     whole = _digits(token["number"].replace(",", ""))
+    if follows_month and token[0].isdecimal() and len(token[0]) <= 2:  # as in June 11
+        days = _quantities(int(token[0]))
+        whole += [(0, len(token[0]), _ending(day, "th").split()) for day in days]
     if not token["currency"]:
         return [whole]
     units, cents = english.CURRENCIES[token["currency"]], token["cents"]

@@ -23,6 +23,8 @@ def has_path(text, said):
         ("1-800-555-0199.", "one eight hundred triple five oh one double nine"),
         ("Room 112!", "room a hundred and twelve"),
         ("the 6th, 21st or 40th", "the sixth twenty first or fortieth"),
+        ("June 11, 1967.", "june eleventh nineteen sixty seven"),
+        ("June 11 or May 22", "june eleven or may twenty second"),
         ("$4.50", "four dollars and fifty cents"),
         ("$4.05", "four dollars five cents"),
         ("$0.99", "ninety nine cents"),
