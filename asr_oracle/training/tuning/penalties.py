@@ -58,6 +58,7 @@ _PRUNING_TOLERANCE = 1.03
 _SAFE_WORD_PENALTY = 48.0  # at steps of 10 ms
 _ROUNDS = 2
 _LEAST_GAIN = 0.015  # of the loss
+_LEAST_WAIT_MS = 160  # beyond the look-ahead of a network that needs most of that time itself
 _FINAL_WITHIN_MS = 360  # the median, which leaves room for chunks within 400 ms
 
 
@@ -172,11 +173,12 @@ def most_patient(dev: Dev, settings: DecoderSettings) -> DecoderSettings:
     """With the largest commit_lead at which most words are still final in time."""
     spoken = [each for each, said in zip(dev.examples, dev.said, strict=True) if said]
     spoken = spoken[:: 1 + len(spoken) // 200]
-    scores, step_ms = np.concatenate([each.scores for each in spoken]), Rows.of(dev.model).step_ms
+    scores, rows = np.concatenate([each.scores for each in spoken]), Rows.of(dev.model)
+    within = max(_FINAL_WITHIN_MS, rows.look_ahead_ms + _LEAST_WAIT_MS)
 
     def is_late(lead: float) -> bool:
         task = Request(with_settings(dev.model, replace(settings, commit_lead=lead))).task
         delays = [each.time - each.end for each in decode(task, scores) if each.kind == WORD]
-        return bool(np.median(delays or [0]) * step_ms > _FINAL_WITHIN_MS)
+        return bool(np.median(delays or [0]) * rows.step_ms > within)
 
     return replace(settings, commit_lead=_LEADS[max(bisect(_LEADS, False, key=is_late) - 1, 0)])

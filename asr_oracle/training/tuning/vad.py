@@ -42,7 +42,7 @@ def tune_vad(dev: Dev, settings: DecoderSettings) -> DecoderSettings:
         return settings
     leads, firsts = zip(*starts, strict=True)
     delays = onsets(leads, _GRID) + lag - np.array(firsts)
-    mistimed = ((delays < 0) | (delays > _WITHIN_MS // rows.step_ms)).mean(axis=1)
+    mistimed = ((delays < 0) | (delays > max(_WITHIN_MS // rows.step_ms, lag + 2))).mean(axis=1)
     false = np.isfinite(onsets(noise[:_MOST_CLIPS], _GRID)).mean(axis=1)
     best = _GRID[np.argmin(mistimed + _PRICE_OF_NOISE * false)]
     return changed(settings, dict(zip(_NAMES, best.tolist(), strict=True)))
