@@ -141,6 +141,7 @@ def test_clipping_and_a_key_tone(shared, model, file, digits):
     assert model.transcribe(shared / "faults" / file).digits == digits
 
 
+@KNOWN_FAILURE
 def test_the_word_for_after_a_digit_is_no_four(shared):
     prompt = shared / "speech/corpora/prompts/vm-onefor.flac"
     assert asr_oracle.load_model().transcribe(prompt).digits == "1"

@@ -120,6 +120,8 @@ def run_label(out: Path, say: Callable = lambda _: None, **given: Any) -> Job:
             return pipeline.run(Job(config.but(labels=out), Steps(out), out), ("oracle", "label"))
         if (out / INDEX_NAME).exists():
             raise UsageError(f"{out}: holds another oracle's labels; name another folder")
+        if (out / SKIPPED_NAME).exists() and not (out / RECORD_NAME).exists():
+            raise UsageError(f"{out}: not a label store, and its {SKIPPED_NAME} would be lost")
         config = config.but(transcription={"manifest": out / MANIFEST_NAME})
         steps = Steps(out, say) if is_first else Steps(out)
         job = pipeline.run(Job(config, steps, out), ("transcribe",))

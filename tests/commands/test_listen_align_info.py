@@ -117,7 +117,7 @@ def test_align_reads_one_channel_and_raw_samples(run, example, tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("four fourty", "fourty"), ("7" * 200, "too short"), (__file__, "the words themselves")],
+    [("four четыре", "четыре"), ("7" * 200, "too short"), (__file__, "the words themselves")],
     ids=["unknown word", "too long", "a file"],
 )
 def test_a_text_that_cannot_be_aligned_gets_one_line(run, example, text, cause):

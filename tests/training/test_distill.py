@@ -183,9 +183,14 @@ def test_two_processes_label_the_same_store_and_train_as_well_as_one(
     experts = [Expert(as_oracle(toy_oracle), [toy.folder])]
     one = label_pools(experts, tmp_path / "one", 8, shard_seconds=10)
     assert open_store(tmp_path / "two").shards == one.shards
-    command("distill", "--labels", one.folder, "--epochs", 3, "--out", tmp_path / "one.otn")
-    losses = [history(tmp_path / f"{name}.otn.csv")[-1]["loss"] for name in ("one", "two")]
-    assert losses[1] == pytest.approx(losses[0], rel=0.2)
+    # Each process draws its own scenes, so two are held to the spread of one over seeds.
+    losses = []
+    for seed in range(3):
+        out = tmp_path / f"one-{seed}.otn"
+        command("distill", "--labels", one.folder, "--epochs", 3, "--seed", seed, "--out", out)
+        losses.append(history(tmp_path / f"{out.name}.csv")[-1]["loss"])
+    two = history(tmp_path / "two.otn.csv")[-1]["loss"]
+    assert 0.8 * min(losses) <= two <= 1.2 * max(losses)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

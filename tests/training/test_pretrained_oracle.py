@@ -184,3 +184,10 @@ assert [each.text for each in heard] == ["0", "1", "0", "1"]
 """)
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone"]
     subprocess.run([*torchrun, "--nproc-per-node", "2", script], check=True, capture_output=True)
+
+
+def test_label_leaves_a_file_of_the_user_s_alone(oracle, tmp_path):
+    (tmp_path / "skipped.txt").write_text("mine")
+    with pytest.raises(UsageError, match="would be lost"):
+        asr_oracle.label(ORACLE, oracle.pool, out=tmp_path)
+    assert (tmp_path / "skipped.txt").read_text() == "mine"
