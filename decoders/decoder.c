@@ -12,7 +12,7 @@
 
 #define SENSITIVITY_NATS 2      /* a step, that the whole range of sensitivity takes from other speech */
 #define SENSITIVITY_LOG_ODDS 12 /* that it adds to a match */
-#define SENSITIVITY_REFUSAL 7.0f /* that it adds to the logarithm of the refusal cost */
+#define SENSITIVITY_REFUSAL 8.8f /* that it adds to the logarithm of the refusal cost */
 #define CUE_FLOOR (-6.0f)
 #define CUE_CEILING 2.0f
 #define FADE_STEPS 16
