@@ -1,5 +1,6 @@
 """An open recording, read once from start to end in blocks of bounded size."""
 
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from itertools import chain
@@ -63,6 +64,7 @@ class Recording:
         from tempfile import SpooledTemporaryFile
 
         blocks, copy = self._selected(), SpooledTemporaryFile(_MOST_HELD_BYTES)  # noqa: SIM115
+        weakref.finalize(self, copy.close)  # it may never be played back
         self._ahead = chain(self._played_back(copy), blocks)
         while copy.tell() < _MOST_COPIED_BYTES and (block := next(blocks, None)) is not None:
             copy.write(block.tobytes())
