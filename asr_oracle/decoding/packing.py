@@ -9,6 +9,7 @@ from asr_oracle._native import lib
 from asr_oracle.decoding.graph import ANY_WORD, MATCH_END, SILENT, Chain, Epsilon, Graph
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.language.spoken_numbers import (
+    NO_NUMBER,
     START,
     Kind,
     Meaning,
@@ -23,7 +24,6 @@ _ARC_STATES: int = lib.ASR_ARC_STATES
 _NO_WORD: int = lib.ASR_NO_WORD
 _TO_NODE: int = lib.ASR_TO_NODE
 _LEAST_SHARED = 2  # states; an arc for fewer would cost more than it saves
-_NO_NUMBER = Meaning(Kind.OTHER)
 # The structs of decoders/search.h.
 _ARC = np.dtype("u4,u4,u2,i2,i2,u1,u1")
 _NODE = np.dtype("u4,u2,u1,u1")
@@ -68,7 +68,7 @@ def pack(graph: Graph) -> PackedGraph:
         raise AsrOracleError(
             f"{len(graph.meanings):,} different words, and the most is {room:,}; use fewer"
         )
-    numbers = {_NO_NUMBER: 0}
+    numbers = {NO_NUMBER: 0}
     meanings = [
         0 if each.kind is Kind.OTHER else numbers.setdefault(each, len(numbers))
         for each in graph.meanings

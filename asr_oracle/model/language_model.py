@@ -10,11 +10,13 @@ from functools import cached_property
 
 import numpy as np
 
-PER_NAT = 8  # costs are negative log probabilities, in such parts
+from asr_oracle._native import lib
+
+PER_NAT: int = lib.ASR_COSTS_PER_NAT  # costs are negative log probabilities, in such parts
 MOST_COST = 255
 MOST_ENTRIES = 65_535  # of branches, leaves or contexts
-BRANCH_STATES = 8
-MOST_ROOTS = 1024
+BRANCH_STATES: int = lib.ASR_ARC_STATES
+MOST_ROOTS: int = lib.ASR_MAX_ROOTS
 # A branch's `packed`, from the lowest bit up.
 COST_BITS, ENDS_BITS, STATES_BITS, UNITS_BITS = 8, 3, 3, 18
 BRANCH = np.dtype([("packed", "u4"), ("children", "u2"), ("first_leaf", "u2")])
