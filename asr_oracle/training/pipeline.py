@@ -97,6 +97,15 @@ class Builder:
             )
         return self._results[config.name]
 
+    def transcripts(self, config: Config) -> Path:
+        """The manifest of its first stage alone, for a pool that is one source among others."""
+        manifest = self._steps.step_folder(config.name) / "transcripts.jsonl"
+        job = self._job(config.but(transcription={"manifest": manifest}), manifest.parent)
+        self._steps.step(
+            config.name, lambda _: run(job, ["transcribe"]).facts, self._identity(config)
+        )
+        return manifest
+
     def _job(self, config: Config, folder: Path) -> Job:
         def oracle(source: Any) -> Any:
             return self.build(source).oracle if isinstance(source, Config) else source

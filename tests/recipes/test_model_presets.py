@@ -81,7 +81,7 @@ def test_default_fits_64_kb_takes_a_grammar_and_resumes(corpus, whisper, tmp_pat
 
 def test_english_and_the_study_run_without_an_encoder(corpus, tmp_path, capsys):
     settings = "oracle.encoder=mfcc", "student.hours=0.02", "study.hours=0.01"
-    settings += "oracle.start=", "student.start="
+    settings += "oracle.start=", "student.start=", "oracle.recognizer="
     assert recipe("english-model", corpus, tmp_path, *settings, "common_words.words=200") == 0
     assert len(read_model(tmp_path / "english.safetensors").language_model.words) in range(200, 240)
     assert 65_536 < (tmp_path / "english.safetensors").stat().st_size <= 1.25 * 2**20

@@ -57,7 +57,7 @@ _TYPES: dict[Any, Any] = {
         ("learning_rate", "learning_rates", "temperature", "student.hours"), types.Positive
     ),
     **dict.fromkeys(
-        ("path_share", "true_label_weight", "oracle_share", "learnt_share", "surroundings"),
+        ("path_share", "true_label_weight", "oracle_share", "surroundings"),
         types.Share,
     ),
     "accent": types.Amount,

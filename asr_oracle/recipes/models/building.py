@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from asr_oracle.corpus import read_utterances
 from asr_oracle.errors import UsageError
 from asr_oracle.files.arrays import digest
 from asr_oracle.files.atomic import write_atomically
@@ -27,7 +28,7 @@ from asr_oracle.recipes.models.vocabulary import (
     with_accents,
     with_number_words,
 )
-from asr_oracle.training.config import Config, Mix, Tuning
+from asr_oracle.training.config import Config, Mix, Transcription, Tuning
 from asr_oracle.training.language import build_language_model
 from asr_oracle.training.pipeline import Builder
 
@@ -48,9 +49,16 @@ def build(run: Run) -> None:
         run.record_inputs("a start", (digest(model_bytes(each)) for each in starts))
     corpus = read_corpus(run.corpus)
     origin = run.record_inputs("the speech", corpus.fingerprint())
-    run.planned = 4 + has_oracle(settings) + bool(settings["study"]["hours"])
+    train, recognizer = dict(corpus.train), settings["oracle"]["recognizer"]
+    pools = [name for name in train if recognizer and name.endswith("-pool")]
+    run.planned = 4 + len(pools) + has_oracle(settings) + bool(settings["study"]["hours"])
+    for source in pools:
+        run.announce(step := f"transcripts/{source}")
+        heard = Transcription(recognizer=recognizer, pool=train[source])
+        config = Config(name=step, device=settings["device"], transcription=heard)
+        train[source] = read_utterances(builder.transcripts(config))
     run.announce("synthetic speech")
-    student = _student(pool := Pool(run, corpus.train, origin), settings, "student")
+    student = _student(pool := Pool(run, train, origin), settings, "student")
 
     def tune(model: Model) -> Model:
         grammar, rate = settings["tuning"]["orders_grammar"], settings["tuning"]["false_numbers"]
@@ -63,7 +71,7 @@ def build(run: Run) -> None:
             language_model=None,
         )
         if (sizes := settings["common_words"])["words"]:
-            said = (each.words or () for each in corpus.pooled("train"))
+            said = (each.words or () for own in train.values() for each in own)
             model = replace(
                 model, language_model=build_language_model(model.lexicon, said, **sizes)
             )
@@ -71,8 +79,6 @@ def build(run: Run) -> None:
 
     tuning = Tuning(custom=tune, custom_inputs=[run.recipe, origin, settings])
     final = Config(name="tuning", init=student, int8=True, tuning=tuning)
-    if starts and (share := settings["student"]["learnt_share"]) < 1:
-        final = final.but(averaged_with=(starts[1], share))
     for config in [*[student.oracle] * has_oracle(settings), student, final]:
         run.announce(config.name)
         model = builder.build(config).model
@@ -127,6 +133,7 @@ def _student(pool: Pool, settings: Settings, name: str) -> Config:
         oracle = shared.but(name=f"oracle-{settings['transcripts']:g}", network=network, fit=fit)
     kinds = {kind: settings[kind] for kind in ("around", "alone", "joined")}
     scenes = {"surroundings": settings["surroundings"], "row_frames": 2 * _ROW_STEPS}
+    scenes["oracle_hears"] = own["oracle_hears"]
     scenes["mix"] = Mix(unnamed=whole.pop("unnamed"), whole=whole, joinable=DIGITS, **kinds)
     fit = {key: own[key] for key in ("hours", "epochs", "learning_rate", "weight_decay")}
     fit |= {"sequence_epochs": own["epochs"], "batch": own["rows"] * _ROW_STEPS}

@@ -35,10 +35,11 @@ def make_card(
         config["common_words"]["words"] and not config["common_words"]["arpa"]
     )
     hears = "dictation, numbers" if config["common_words"]["words"] else "numbers"
-    earlier_oracle = start.card.get("oracle", "none") if start else "none"
+    encoder = config["oracle"]["encoder"] if has_oracle(config) else ""
+    oracles = [start and start.card.get("oracle"), encoder, config["oracle"]["recognizer"]]
     return {
         "description": f"English {hears} and any grammar, by the recipe {recipe}",
         "data": f"open speech, not TIDIGITS; synthetic voices: {voices or 'none'}",
         "credits": list(dict.fromkeys(credits)),
-        "oracle": config["oracle"]["encoder"] if has_oracle(config) else earlier_oracle,
+        "oracle": next(filter(None, reversed(oracles)), "none"),
     }
