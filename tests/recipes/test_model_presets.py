@@ -3,7 +3,10 @@
 import json
 import shutil
 from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
 from random import Random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,6 +17,7 @@ from asr_oracle.cli import main
 from asr_oracle.corpus import read_utterances, write_manifest
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.model.file import read_model
+from asr_oracle.pretrained.hypothesis import Hypothesis
 from asr_oracle.recipes.models.prompts import make_prompt
 from asr_oracle.recipes.models.synthesis import synthesize
 from asr_oracle.recipes.models.vocabulary import are_numbers
@@ -105,6 +109,28 @@ def test_a_preset_carries_on_from_the_bundled_models(corpus, whisper, tmp_path, 
     if encoder != "mfcc":
         oracle = read_model(tmp_path / "steps/oracle-1/model.safetensors", as_oracle=True)
         assert oracle.lexicon.tying == read_model("english").lexicon.tying
+
+
+def test_a_recognizer_transcribes_the_pools_once(corpus, tmp_path, monkeypatch):
+    copy = shutil.copytree(corpus, tmp_path / "speech")
+    example = Utterance("example", Path(files("asr_oracle") / "example.wav"), None)
+    write_manifest([example], copy / "mine-pool-train.jsonl")
+    answers = [[Hypothesis("041-5592.", 0.9)]]
+    scripted = SimpleNamespace(
+        identity="", least_confidence=0.5, recognize=lambda *_: answers.pop()
+    )
+    monkeypatch.setattr("asr_oracle.training.transcribe.stage.load_pretrained", lambda *_: scripted)
+
+    class StopError(Exception):
+        pass
+
+    def pool(run, train, origin):
+        raise StopError(" ".join(train["mine-pool"][0].words))
+
+    monkeypatch.setattr("asr_oracle.recipes.models.building.Pool", pool)
+    for _ in range(2):
+        with pytest.raises(StopError, match="zero four one five five nine two"):
+            recipe("english-large-model", copy, tmp_path / "out")
 
 
 @pytest.mark.parametrize(
