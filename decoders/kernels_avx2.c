@@ -75,13 +75,13 @@ ASR_INLINE void multiply(const asr_layer *layer, const int8_t *weights, const in
  *
  * Multiplications are the limit, and half of add_quad's only widen pairs to 32 bits. A run of quads
  * can share that one if its sum fits 16 bits. It must, if the inputs that meet in a lane add up to
- * no more than RUN_LIMIT in size, and in speech about 97% of english's do.
+ * no more than RUN_LIMIT in size, and in speech about 98% of english's do.
  * The rest go to add_quad. */
 #define RUN_LIMIT 256
-#define RUN_QUADS(is_signed) ((is_signed) ? 2 : 4) /* most of a ReLU's outputs are 0 */
+#define RUN_QUADS 2 /* longer runs leave more over, and are no quicker */
 /* So many inputs of so many steps, with a group's weights for them, stay in the first cache. */
 #define SPAN 256
-#define TILE_STEPS 20
+#define TILE_STEPS 40
 
 typedef struct {
     int8_t sizes[SPAN]; /* 0 in the quads that are left over */
@@ -105,10 +105,8 @@ ASR_INLINE void find_runs(const int8_t *inputs, int count, const int is_signed, 
         __m128i sizes = is_signed ? _mm_abs_epi8(bytes) : bytes;
         __m128i lanes = _mm_maddubs_epi16(sizes, _mm_set1_epi8(1));
         lanes = _mm_add_epi16(lanes, _mm_shuffle_epi32(lanes, _MM_SHUFFLE(2, 3, 0, 1)));
-        if (RUN_QUADS(is_signed) == 4)
-            lanes = _mm_add_epi16(lanes, _mm_shuffle_epi32(lanes, _MM_SHUFFLE(1, 0, 3, 2)));
         /* One quad always fits, so a run keeps its first. */
-        const __m128i most = _mm_setr_epi32(INT32_MAX, 0, is_signed ? INT32_MAX : 0, 0);
+        const __m128i most = _mm_setr_epi32(INT32_MAX, 0, INT32_MAX, 0);
         const __m128i over = _mm_cmpgt_epi32(_mm_subs_epu16(lanes, _mm_set1_epi16(RUN_LIMIT)), most);
         left_over |= (uint64_t)_mm_movemask_ps((__m128)over) << n / ASR_QUAD;
         sizes = _mm_andnot_si128(over, sizes);
@@ -128,11 +126,10 @@ ASR_INLINE void find_runs(const int8_t *inputs, int count, const int is_signed, 
 ASR_INLINE void add_run(const int8_t *weights, ptrdiff_t block_bytes, const span_runs *runs,
                         ptrdiff_t first, const int blocks, const int is_signed, bits *sums)
 {
-    const int quads = RUN_QUADS(is_signed);
     const __m256i zero = _mm256_setzero_si256();
-    __m256i sizes[RUN_QUADS(0)], flips[RUN_QUADS(0)];
+    __m256i sizes[RUN_QUADS], flips[RUN_QUADS];
     ASR_UNROLLED
-    for (int n = 0; n < quads; n++) {
+    for (int n = 0; n < RUN_QUADS; n++) {
         sizes[n] = load_quad(runs->sizes + first + n * ASR_QUAD);
         flips[n] = is_signed ? load_quad(runs->flips + first + n * ASR_QUAD) : zero;
     }
@@ -143,7 +140,7 @@ ASR_INLINE void add_run(const int8_t *weights, ptrdiff_t block_bytes, const span
         for (int half = 0; half < 2; half++) {
             __m256i pairs = zero;
             ASR_UNROLLED
-            for (int n = 0; n < quads; n++) {
+            for (int n = 0; n < RUN_QUADS; n++) {
                 const __m256i tile = load_weights(weights + n * TILE_BYTES, half) ^ flips[n];
                 pairs = _mm256_add_epi16(pairs, _mm256_maddubs_epi16(sizes[n], tile));
             }
@@ -176,7 +173,7 @@ ASR_INLINE void apply_span(const asr_layer *layer, const span_runs *runs, int st
             const int n = ASR_QUAD * __builtin_ctzll(quads);
             add_quad(weights + n * ASR_BLOCK, block_bytes, runs->inputs + n, blocks, is_signed, sums);
         }
-        for (ptrdiff_t n = 0; n < in_runs; n += RUN_QUADS(is_signed) * ASR_QUAD)
+        for (ptrdiff_t n = 0; n < in_runs; n += RUN_QUADS * ASR_QUAD)
             add_run(weights + n * ASR_BLOCK, block_bytes, runs, n, blocks, is_signed, sums);
         if (left > SPAN) {
             ASR_UNROLLED
@@ -212,12 +209,8 @@ ASR_INLINE void apply_tile(const asr_layer *layer, const asr_ring *ring, int new
 }
 
 static void apply_in_runs(const asr_layer *restrict layer, const asr_ring *restrict ring, int newest,
-                          int distance, int count, float *restrict values)
+                          int count, float *restrict values)
 {
-    if (layer->depthwise || layer->taps > 1 || distance > 1 || layer->activation == ASR_SIGMOID) {
-        apply(layer, ring, newest, distance, count, values);
-        return;
-    }
     for (int steps; count > 0; count -= steps, values += steps * layer->outputs) {
         steps = count < TILE_STEPS ? count : TILE_STEPS;
         if (layer->signed_inputs)
@@ -228,10 +221,78 @@ static void apply_in_runs(const asr_layer *restrict layer, const asr_ring *restr
     }
 }
 
+/* A depthwise layer reads each input once for each tap, so inputs and weights are made floats
+ * beforehand. Their products are small whole numbers, and so the same. */
+#define MOST_ROWS 96
+#define MOST_TAPS 16
+
+ASR_INLINE floats load_bytes(const int8_t *from)
+{
+    return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64((const void *)from)));
+}
+
+ASR_INLINE void apply_channels(const asr_layer *layer, const asr_ring *ring, int newest, int steps,
+                               ptrdiff_t first, const int blocks, float *restrict values)
+{
+    floats inputs[MOST_ROWS][2 * GROUP], weights[MOST_TAPS][2 * GROUP];
+    float units[MOST_ROWS];
+    const int past = layer->lags[0], taps = layer->taps;
+    const output_terms terms = output_terms_of(layer, first, blocks);
+    int place = asr_row_after(ring, newest, ring->capacity - past);
+    for (int at = 0; at < past + steps; at++, place = asr_row_after(ring, place, 1)) {
+        const float *row = ring->rows + place * ring->stride;
+        units[at] = row[0];
+        ASR_UNROLLED
+        for (int n = 0; n < 2 * blocks; n++)
+            inputs[at][n] = load_bytes((const int8_t *)(row + 1) + first + n * LANES);
+    }
+    for (int tap = 0; tap < taps; tap++)
+        ASR_UNROLLED
+        for (int n = 0; n < 2 * blocks; n++)
+            weights[tap][n] = load_bytes(layer->weights + tap * layer->outputs + first + n * LANES);
+    for (int step = 0; step < steps; step++, values += layer->outputs) {
+        floats sums[2 * GROUP] = {{0}};
+        for (int tap = 0; tap < taps; tap++) {
+            const ptrdiff_t at = past + step - layer->lags[tap];
+            ASR_UNROLLED
+            for (int n = 0; n < 2 * blocks; n++)
+                sums[n] += weights[tap][n] * inputs[at][n] * units[at];
+        }
+        ASR_UNROLLED
+        for (int n = 0; n < 2 * blocks; n++)
+            store(values + first + n * LANES, output_of(&terms, n, sums[n]));
+    }
+}
+
+static void apply_depthwise(const asr_layer *restrict layer, const asr_ring *restrict ring,
+                            int newest, int steps, float *restrict values)
+{
+    int first = 0;
+    for (; first + GROUP * ASR_BLOCK <= layer->outputs; first += GROUP * ASR_BLOCK)
+        apply_channels(layer, ring, newest, steps, first, GROUP, values);
+    ASR_UNROLLED
+    for (int blocks = 1; blocks < GROUP; blocks++)
+        if (first + blocks * ASR_BLOCK == layer->outputs)
+            apply_channels(layer, ring, newest, steps, first, blocks, values);
+}
+
+static void apply_tuned(const asr_layer *restrict layer, const asr_ring *restrict ring, int newest,
+                        int distance, int count, float *restrict values)
+{
+    const int fits = distance == 1 && layer->activation != ASR_SIGMOID, rows = layer->lags[0] + count;
+    const int reuses_rows = 2 * rows <= count * layer->taps;
+    if (fits && !layer->depthwise && layer->taps == 1)
+        apply_in_runs(layer, ring, newest, count, values);
+    else if (fits && layer->depthwise && reuses_rows && rows <= MOST_ROWS && layer->taps <= MOST_TAPS)
+        apply_depthwise(layer, ring, newest, count, values);
+    else
+        apply(layer, ring, newest, distance, count, values);
+}
+
 asr_kernels asr_tuned_kernels(void)
 {
     asr_kernels kernels = all_kernels();
-    kernels.apply = apply_in_runs;
+    kernels.apply = apply_tuned;
     return kernels;
 }
 

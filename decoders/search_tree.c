@@ -6,6 +6,7 @@
 #if ASR_HAS_LANGUAGE_MODEL
 
 #define WORD_BEAM_PERCENT 70    /* of the beam, within which a word may end */
+#define BATCH 32
 #define TIE_BREAK 2             /* for reading the "and" of "hundred and" as other speech */
 
 /* An expectation widens the beam for the sake of digits, and not for the tree. */
@@ -73,7 +74,10 @@ typedef struct {
     int paid, kind;
 } descent;
 
-/* `spare` is what it can pay, after the acoustic look-ahead. The children come from left to right. */
+static inline int has_words_left(const descent *from) { return !from->place.context || from->first < from->end; }
+
+/* `spare` is what it can pay, after the acoustic look-ahead. The children come from left to right,
+ * while it has words left. */
 static inline void descend(asr_search *search, descent *from, uint32_t child, int is_last, int spare)
 {
     const asr_language_model *model = &search->graph->language;
@@ -83,6 +87,8 @@ static inline void descend(asr_search *search, descent *from, uint32_t child, in
     asr_token token = from->token;
     asr_active *active;
     if (from->place.context) {
+        /* Most contexts list few words, so the next of them is mostly beyond this child. */
+        if (!is_last && model->successor_leaves[from->first] >= branch[1].first_leaf) return;
         first = from->first =
             successor_from(model->successor_leaves, from->first, from->end, branch->first_leaf);
         if (first == from->end || (!is_last && model->successor_leaves[first] >= branch[1].first_leaf))
@@ -138,9 +144,19 @@ void asr_tree_enter_roots(asr_search *search, const int16_t *scores, const int *
         const uint32_t *successors = model->first_successors + visit->place.context;
         descent from = {visit->place, visit->token, successors[0], successors[1], 0,
                         search->graph->arcs[visit->place.at].flags & ASR_KIND};
-        for (int at = 0; at < count && (!from.place.context || from.first < from.end); at++) {
-            const int spare = from.token.score - floor_of(search) - fitting[at].cost;
-            if (spare >= 0) descend(search, &from, fitting[at].branch, fitting[at].branch + 1u == end, spare);
+        for (int next = 0; next < count && has_words_left(&from);) {
+            const int most = from.token.score - floor_of(search);
+            uint16_t chosen[BATCH];     /* without branches, as they could not be predicted */
+            int found = 0;
+            for (; next < count && found < BATCH; next++) {
+                chosen[found] = (uint16_t)next;
+                found += fitting[next].cost <= most;
+            }
+            for (int at = 0; at < found && has_words_left(&from); at++) {
+                const uint32_t root = fitting[chosen[at]].branch;
+                const int spare = from.token.score - floor_of(search) - fitting[chosen[at]].cost;
+                if (spare >= 0) descend(search, &from, root, root + 1 == end, spare);
+            }
         }
     }
 }
@@ -150,7 +166,7 @@ void asr_tree_go_on(asr_search *search, const asr_active *parent, const int16_t 
     const asr_branch *branch = search->graph->language.branches + parent->place.branch;
     descent from = {parent->place, asr_token_at(parent, parent->states), parent->first_successor,
                     parent->first_successor + parent->successors, parent->paid, parent->flags & ASR_KIND};
-    for (uint32_t child = branch->children, end = branch[1].children; child < end; child++) {
+    for (uint32_t child = branch->children, end = branch[1].children; child < end && has_words_left(&from); child++) {
         const int spare = from.token.score - floor_of(search) - look_ahead(search, scores, gains[from.kind], child);
         if (spare >= 0) descend(search, &from, child, child + 1 == end, spare);
     }

@@ -21,6 +21,9 @@ from asr_oracle.features import (
 from asr_oracle.model.model import Model
 
 _FLOATS = ffi.typeof("float[]")
+# glibc keeps twice as much free memory as the largest block that was ever freed. Without one, each
+# recording's arrays would go back to the system, and their page faults cost a seventh of the time.
+_KEPT_BYTES = 1 << 22
 _allocate_uncleared = ffi.new_allocator(should_clear_after_alloc=False)
 
 
@@ -62,6 +65,7 @@ class Acoustics:
 
 class _Native:
     def __init__(self, model: Model, processor: int) -> None:
+        np.empty(_KEPT_BYTES, np.uint8)
         self._owner = NativeNetwork(model)
         self.network, self.processor = self._owner.struct, processor
         self._floats = lib.asr_network_floats(self.network, lib.ASR_ACOUSTICS_BATCH)
