@@ -23,7 +23,8 @@ HEADERS = [
     "collector.h",
 ]
 # No fused multiply-adds, so that every processor rounds alike. MSVC has `restrict` only in C11.
-GCC_FLAGS = ["-O3", "-ffp-contract=off", "-fno-wrapv"]
+# A function that another library could replace is never inlined, so they are hidden.
+GCC_FLAGS = ["-O3", "-ffp-contract=off", "-fno-wrapv", "-fvisibility=hidden"]
 MSVC_FLAGS = ["/std:c11", "/O2", "/fp:precise"]
 
 

@@ -3,7 +3,6 @@
 #include "search_step.h"
 
 #define BINS 64
-#define BATCH 32
 #define OVERDUE (8 * ASR_SCORE_SCALE)   /* for each step by which a pause in a match is too long */
 #define LINGERING (ASR_SCORE_SCALE / 4) /* for each step of a pause that does not end the sentence */
 
@@ -68,8 +67,11 @@ static asr_active *new_active(asr_search *search, asr_place place, int score)
     else search->free_active = search->actives[index].next;
     search->live[search->live_count++] = index;
     active = &search->actives[index];
-    memset(active, 0, sizeof *active);
-    for (int lane = 0; lane <= ASR_ARC_STATES; lane++) active->score[lane] = ASR_DEAD;
+    for (int lane = 0; lane <= ASR_ARC_STATES; lane++) {
+        active->score[lane] = ASR_DEAD;
+        active->margin[lane] = 0;
+        active->link[lane] = active->history[lane] = 0;
+    }
     bucket = &search->active_buckets[bucket_of(search, place)];
     active->place = place;
     active->best = (int16_t)score;
@@ -103,16 +105,15 @@ static void enter(asr_search *search, asr_place place, asr_token token, const in
     const int look_ahead = search->options.look_ahead, score = token.score, spare = score - search->floor;
     const uint16_t context = place.context;
     for (int is_last = 0; !is_last;) {
-        const asr_arc *chosen[BATCH];   /* without branches, as most are not */
-        int count = 0;
+        const asr_arc *first = arc;
+        asr_set chosen = 0, bit = 1;
         do {
             const int gain = scores[units[arc->units]] + gains[arc->flags & ASR_KIND];
-            chosen[count] = arc;
-            count += arc->cost - look_ahead * asr_min(gain, 0) <= spare;
+            chosen |= bit * (arc->cost - look_ahead * asr_min(gain, 0) <= spare);
             is_last = arc++->flags & ASR_LAST_ARC;
-        } while (!is_last && count < BATCH);
-        for (int at = 0; at < count; at++) {
-            const asr_arc *own = chosen[at];
+        } while (!is_last && (bit <<= 1));
+        while (chosen) {
+            const asr_arc *own = first + asr_take_first(&chosen);
             asr_active *active;
             place.at = (uint32_t)(own - arcs);
             place.context = own->flags & ASR_PAUSE_IN_SENTENCE ? context : 0;
@@ -255,8 +256,8 @@ static inline int has_room_for(const asr_search *search, int score)
 void asr_arrive(asr_search *search, asr_place place, asr_token token, asr_passage by)
 {
     uint16_t *bucket = &search->visit_buckets[bucket_of(search, place)], index = *bucket;
-    const int16_t margin = token.margin;
     asr_visit *visit;
+    const int16_t margin = token.margin;
     if (by.word != ASR_NO_WORD) {
         token.margin = ASR_SURE;
         if (by.word != ASR_COURTESY && by.word != ASR_CORRECTION)
@@ -282,7 +283,7 @@ void asr_arrive(asr_search *search, asr_place place, asr_token token, asr_passag
     }
     visit->token = token;
     visit->by = by;
-    visit->margin = margin;
+    visit->by.margin = margin;
 }
 
 /* Sends a word's token on for each way to read it: joined to the last word, or apart. */
@@ -333,7 +334,7 @@ void asr_end_word(asr_search *search, asr_place node, asr_token token, asr_passa
 static void leave_for_node(asr_search *search, const asr_active *active)
 {
     const asr_arc *arc = &search->graph->arcs[active->place.at];
-    const asr_passage by = {arc->word, arc->word_cost, (uint8_t)(arc->flags & ASR_KIND), 0};
+    const asr_passage by = {arc->word, arc->word_cost, (uint8_t)(arc->flags & ASR_KIND), 0, 0};
     asr_place node = active->place;
     node.at = arc->target;
     asr_end_word(search, node, asr_token_at(active, active->states), by);
@@ -341,31 +342,35 @@ static void leave_for_node(asr_search *search, const asr_active *active)
 
 static void leave_arcs(asr_search *search)
 {
-    const int count = search->live_count, floor = search->floor;
-    uint16_t *leaving = search->leaving, *ending = leaving + search->options.actives + 1;
-    int inner = 0, ends = 0;
-    for (int at = 0; at < count; at++) {    /* without branches, as they could not be predicted */
-        const asr_active *active = &search->actives[search->live[at]];
-        const int leaves = active->score[active->states] >= floor;
-        leaving[inner] = ending[ends] = search->live[at];
-        inner += leaves & active->flags / ASR_GOES_ON;
-        ends += leaves & active->flags / ASR_TO_NODE;
+    const int floor = search->floor;
+    int inner = 0;
+    for (int first = 0; first < search->live_count; first += ASR_SET_SIZE) {
+        const uint16_t *live = search->live + first;
+        const int count = asr_min(search->live_count - first, ASR_SET_SIZE);
+        asr_set going_on = 0, ending = 0;
+        for (int at = count - 1; at >= 0; at--) {
+            const asr_active *active = &search->actives[live[at]];
+            const asr_set leaves = active->score[active->states] >= floor;
+            going_on = going_on << 1 | (leaves & active->flags / ASR_GOES_ON);
+            ending = ending << 1 | (leaves & active->flags / ASR_TO_NODE);
+        }
+        while (going_on) search->leaving[inner++] = live[asr_take_first(&going_on)];
+        while (ending) {
+            const asr_active *active = &search->actives[live[asr_take_first(&ending)]];
+            if (ASR_HAS_LANGUAGE_MODEL && active->flags & ASR_IN_TREE) asr_tree_end_words(search, active);
+            else leave_for_node(search, active);
+        }
     }
     search->leaving_count = inner;
-    for (int at = 0; at < ends; at++) {
-        const asr_active *active = &search->actives[ending[at]];
-        if (ASR_HAS_LANGUAGE_MODEL && active->flags & ASR_IN_TREE) asr_tree_end_words(search, active);
-        else leave_for_node(search, active);
-    }
 }
 
-static void take_epsilons(asr_search *search, const asr_visit *visit)
+static void take_epsilons(asr_search *search, const asr_visit *visit, asr_token arrived)
 {
     const asr_node *node = &search->graph->nodes[visit->place.at];
     for (uint32_t at = node->first; at < node->first + node->epsilons; at++) {
         const asr_arc *arc = &search->graph->arcs[at];
         asr_place place = visit->place;
-        asr_token token = visit->token;
+        asr_token token = arrived;
         int cost = arc->cost;
         if (ASR_HAS_LANGUAGE_MODEL && arc->units == ASR_END_SENTENCE)
             cost += asr_tree_ending_cost(search, place.context);
@@ -380,7 +385,7 @@ static void take_epsilons(asr_search *search, const asr_visit *visit)
         } else {
             /* One with a cost gets a link, which keeps that cost out of the next word's fit. */
             const int is_free = cost == 0 && arc->word == ASR_NO_WORD && arc->units == ASR_PLAIN;
-            const asr_passage by = {arc->word, (int16_t)cost, ASR_SILENT, is_free ? ASR_FREELY : 0};
+            const asr_passage by = {arc->word, (int16_t)cost, ASR_SILENT, is_free ? ASR_FREELY : 0, 0};
             if (arc->word != ASR_NO_WORD) place.progress = 0;
             place.at = arc->target;
             place.context = arc->units == ASR_START_SENTENCE;
@@ -395,9 +400,10 @@ static void pass_nodes(asr_search *search)
         for (int at = 0; at < search->visit_count; at++) {
             asr_visit *visit = &search->visits[at];
             if (visit->rank != rank) continue;
-            if (!(visit->by.how & ASR_FREELY)) visit->token.link = asr_link_visit(search, visit);
-            if (visit->token.link == ASR_NONE) visit->token.score = ASR_DEAD;
-            else take_epsilons(search, visit);
+            asr_token token = visit->token;
+            if (!(visit->by.how & ASR_FREELY)) visit->token.link = token.link = asr_link_visit(search, visit);
+            if (token.link == ASR_NONE) visit->token.score = ASR_DEAD;
+            else take_epsilons(search, visit, token);
         }
 }
 
@@ -414,7 +420,7 @@ void asr_search_step(asr_search *search, const int16_t *scores, const int16_t *b
 
 void asr_search_close(asr_search *search)
 {
-    const asr_passage none = {ASR_NO_WORD, 0, ASR_SILENT, 0};
+    const asr_passage none = {ASR_NO_WORD, 0, ASR_SILENT, 0, 0};
     const int count = search->visit_count;
     if (search->is_ended) return;
     search->is_ended = 1;
@@ -449,7 +455,7 @@ size_t asr_search_start(asr_search *search, const asr_graph *graph, const asr_ru
     search->visits = asr_carve(memory, &used, (size_t)options->nodes * sizeof(asr_visit));
     search->links = asr_carve(memory, &used, (size_t)options->links * sizeof(asr_link));
     search->live = asr_carve(memory, &used, actives * sizeof(uint16_t));
-    search->leaving = asr_carve(memory, &used, 2 * (actives + 1) * sizeof(uint16_t));
+    search->leaving = asr_carve(memory, &used, actives * sizeof(uint16_t));
     search->active_buckets = asr_carve(memory, &used, 2 * buckets * sizeof(uint16_t));
     if (!memory) return used;
 

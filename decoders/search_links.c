@@ -27,7 +27,7 @@ uint16_t asr_link_visit(asr_search *search, const asr_visit *visit)
     link->previous = asr_last_word(search->links, visit->token.link);
     link->speech = entry->word == ASR_NO_WORD ? entry->speech : 0;
     link->word = by.word;
-    link->margin = visit->margin;
+    link->margin = by.margin;
     link->cue = search->cue;
     link->context = visit->place.context;
     if (by.word != ASR_NO_WORD) {

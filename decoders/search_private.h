@@ -38,11 +38,12 @@ typedef struct {
 enum { ASR_IN_TREE = 64, ASR_GOES_ON = 128 };   /* more flags, of active arcs */
 enum { ASR_OTHER_READING = 1, ASR_TENTATIVE = 2, ASR_FROM_TREE = 4, ASR_FREELY = 8 };
 
-/* How a path came to a node. */
+/* How a path came to a node. At 8 bytes, it is put together in a register. */
 typedef struct {
     uint16_t word;
     int16_t cost;
     uint8_t kind, how;
+    int16_t margin;             /* that it had before its word ended; asr_arrive sets it */
 } asr_passage;
 
 /* An active arc: its tokens, field by field so that they vectorize. Lane 0 is about to enter. */
@@ -64,7 +65,6 @@ typedef struct asr_visit {
     asr_place place;
     asr_token token;
     asr_passage by;
-    int16_t margin;             /* that it had before its word ended */
     uint16_t next;              /* in its hash bucket */
     uint8_t rank;
 } asr_visit;
@@ -96,6 +96,22 @@ typedef struct {
 static inline int asr_min(int a, int b) { return a < b ? a : b; }
 static inline int asr_max(int a, int b) { return a > b ? a : b; }
 static inline int asr_clamp(int value, int low, int high) { return asr_min(asr_max(value, low), high); }
+
+/* Which of a few candidates pass a test cannot be predicted, so they are gathered as bits. */
+#define ASR_SET_SIZE 32
+typedef uint32_t asr_set;
+
+static inline int asr_take_first(asr_set *set)
+{
+#ifdef __GNUC__
+    const int first = __builtin_ctz(*set);
+#else
+    int first = 0;
+    while (!(*set >> first & 1)) first++;
+#endif
+    *set &= *set - 1;
+    return first;
+}
 
 /* Of two steps, which may have wrapped around. A twin's next word may begin a little early. */
 static inline uint32_t asr_later(uint32_t step, uint32_t end) { return end - step < 256 ? end : step; }

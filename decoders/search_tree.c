@@ -6,7 +6,6 @@
 #if ASR_HAS_LANGUAGE_MODEL
 
 #define WORD_BEAM_PERCENT 70    /* of the beam, within which a word may end */
-#define BATCH 32
 #define TIE_BREAK 2             /* for reading the "and" of "hundred and" as other speech */
 
 /* An expectation widens the beam for the sake of digits, and not for the tree. */
@@ -56,7 +55,7 @@ int asr_tree_ending_cost(const asr_search *search, uint16_t context)
 void asr_tree_reach_roots(asr_search *search, asr_place place, asr_token token)
 {
     const asr_language_model *model = &search->graph->language;
-    const asr_passage none = {ASR_NO_WORD, 0, ASR_SILENT, 0};
+    const asr_passage none = {ASR_NO_WORD, 0, ASR_SILENT, 0, 0};
     for (place.branch = ASR_ROOT; token.score >= floor_of(search);) {
         const uint32_t *successors = model->first_successors + place.context;
         if (!place.context || successors[0] < successors[1]) asr_arrive(search, place, token, none);
@@ -76,29 +75,26 @@ typedef struct {
 
 static inline int has_words_left(const descent *from) { return !from->place.context || from->first < from->end; }
 
-/* `spare` is what it can pay, after the acoustic look-ahead. The children come from left to right,
- * while it has words left. */
-static inline void descend(asr_search *search, descent *from, uint32_t child, int is_last, int spare)
+/* `ahead` is the acoustic look-ahead. The children come from left to right, while words are left. */
+static inline void descend(asr_search *search, descent *from, uint32_t child, int is_last, int ahead)
 {
     const asr_language_model *model = &search->graph->language;
     const asr_branch *branch = model->branches + child;
     uint32_t first = 0, end = 0;
     int cost = asr_branch_cost(branch);
     asr_token token = from->token;
+    const int spare = token.score - floor_of(search) - ahead;
     asr_active *active;
+    if (spare < 0) return;
     if (from->place.context) {
-        /* Most contexts list few words, so the next of them is mostly beyond this child. */
-        if (!is_last && model->successor_leaves[from->first] >= branch[1].first_leaf) return;
-        first = from->first =
-            successor_from(model->successor_leaves, from->first, from->end, branch->first_leaf);
-        if (first == from->end || (!is_last && model->successor_leaves[first] >= branch[1].first_leaf))
-            return;
-        end = from->first = is_last ? from->end
-            : successor_from(model->successor_leaves, first, from->end, branch[1].first_leaf);
-        uint8_t least = UINT8_MAX;
-        for (uint32_t at = first; at < end; at++)
-            least = model->successor_costs[at] < least ? model->successor_costs[at] : least;
-        cost = least;
+        const uint16_t *leaves = model->successor_leaves;
+        const uint32_t next_leaf = is_last ? UINT32_MAX : branch[1].first_leaf;
+        first = from->first;
+        if (leaves[first] < branch->first_leaf) first = successor_from(leaves, first, from->end, branch->first_leaf);
+        for (cost = UINT8_MAX, end = first; end < from->end && leaves[end] < next_leaf; end++)
+            cost = asr_min(cost, model->successor_costs[end]);
+        from->first = end;
+        if (first == end) return;
     }
     cost = weighed(model, cost);
     if (cost - from->paid > spare) return;
@@ -121,6 +117,17 @@ static inline int look_ahead(const asr_search *search, const int16_t *scores, in
     return -search->options.look_ahead * asr_min(score + gain, 0);
 }
 
+/* Those of a set of branches from `first` on whose look-ahead a path with this score can bear. */
+static inline asr_set affordable(const asr_search *search, const int16_t *scores, int gain, uint32_t first,
+                                 uint32_t end, int score)
+{
+    const int spare = score - floor_of(search);
+    asr_set chosen = 0;
+    for (uint32_t branch = end - first < ASR_SET_SIZE ? end : first + ASR_SET_SIZE; branch-- > first;)
+        chosen = chosen << 1 | (look_ahead(search, scores, gain, branch) <= spare);
+    return chosen;
+}
+
 void asr_tree_enter_roots(asr_search *search, const int16_t *scores, const int *gains)
 {
     const asr_language_model *model = &search->graph->language;
@@ -133,29 +140,24 @@ void asr_tree_enter_roots(asr_search *search, const int16_t *scores, const int *
     if (best < floor_of(search)) return;
 
     /* Few words can begin with this step's sound, whatever the context. */
-    for (uint32_t branch = 1; branch < end; branch++) {
-        const int cost = look_ahead(search, scores, gain, branch);
-        fitting[count].branch = (uint16_t)branch;
-        fitting[count].cost = (int16_t)cost;
-        count += cost <= best - floor_of(search);
-    }
+    for (uint32_t first = 1; first < end; first += ASR_SET_SIZE)
+        for (asr_set chosen = affordable(search, scores, gain, first, end, best); chosen; count++) {
+            const uint32_t root = first + (uint32_t)asr_take_first(&chosen);
+            fitting[count].branch = (uint16_t)root;
+            fitting[count].cost = (int16_t)look_ahead(search, scores, gain, root);
+        }
     for (const asr_visit *visit = search->visits; visit < search->visits + search->visit_count; visit++) {
         if (!visit->place.branch) continue;
         const uint32_t *successors = model->first_successors + visit->place.context;
         descent from = {visit->place, visit->token, successors[0], successors[1], 0,
                         search->graph->arcs[visit->place.at].flags & ASR_KIND};
-        for (int next = 0; next < count && has_words_left(&from);) {
-            const int most = from.token.score - floor_of(search);
-            uint16_t chosen[BATCH];     /* without branches, as they could not be predicted */
-            int found = 0;
-            for (; next < count && found < BATCH; next++) {
-                chosen[found] = (uint16_t)next;
-                found += fitting[next].cost <= most;
-            }
-            for (int at = 0; at < found && has_words_left(&from); at++) {
-                const uint32_t root = fitting[chosen[at]].branch;
-                const int spare = from.token.score - floor_of(search) - fitting[chosen[at]].cost;
-                if (spare >= 0) descend(search, &from, root, root + 1 == end, spare);
+        for (int first = 0; first < count && has_words_left(&from); first += ASR_SET_SIZE) {
+            asr_set chosen = 0;
+            for (int at = asr_min(first + ASR_SET_SIZE, count) - 1; at >= first; at--)
+                chosen = chosen << 1 | (fitting[at].cost <= from.token.score - floor_of(search));
+            while (chosen && has_words_left(&from)) {
+                const int at = first + asr_take_first(&chosen);
+                descend(search, &from, fitting[at].branch, fitting[at].branch + 1u == end, fitting[at].cost);
             }
         }
     }
@@ -166,9 +168,13 @@ void asr_tree_go_on(asr_search *search, const asr_active *parent, const int16_t 
     const asr_branch *branch = search->graph->language.branches + parent->place.branch;
     descent from = {parent->place, asr_token_at(parent, parent->states), parent->first_successor,
                     parent->first_successor + parent->successors, parent->paid, parent->flags & ASR_KIND};
-    for (uint32_t child = branch->children, end = branch[1].children; child < end && has_words_left(&from); child++) {
-        const int spare = from.token.score - floor_of(search) - look_ahead(search, scores, gains[from.kind], child);
-        if (spare >= 0) descend(search, &from, child, child + 1 == end, spare);
+    const int gain = gains[from.kind];
+    for (uint32_t first = branch->children, end = branch[1].children; first < end; first += ASR_SET_SIZE) {
+        asr_set chosen = affordable(search, scores, gain, first, end, from.token.score);
+        while (chosen && has_words_left(&from)) {
+            const uint32_t child = first + (uint32_t)asr_take_first(&chosen);
+            descend(search, &from, child, child + 1 == end, look_ahead(search, scores, gain, child));
+        }
     }
 }
 
@@ -204,7 +210,7 @@ static void end_word(asr_search *search, const asr_active *active, uint32_t word
     const uint16_t own = word < model->own_word_count ? model->own_words[word] : ASR_NO_WORD;
     asr_token token = asr_token_at(active, active->states);
     const asr_link *entry = &search->links[token.link];
-    asr_passage by = {ASR_NO_WORD, 0, (uint8_t)(arc->flags & ASR_KIND), ASR_FROM_TREE};
+    asr_passage by = {ASR_NO_WORD, 0, (uint8_t)(arc->flags & ASR_KIND), ASR_FROM_TREE, 0};
     asr_place place = active->place;
     int bonus = 0;
     if (own != ASR_NO_WORD && counts_as_own(search, token.link, own)) {

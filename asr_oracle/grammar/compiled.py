@@ -80,7 +80,7 @@ class Grammar:
         """What a sentence means, or None if it is none of this grammar's."""
         return self.tables.interpret(words)
 
-    def sample(self, rng: np.random.Generator) -> list[int]:
+    def sample(self, rng: "np.random.Generator") -> list[int]:
         return self.sentences.sample(rng)
 
     def find(self, text: Sequence[str]) -> list[tuple[int, int, Interpretation]]:

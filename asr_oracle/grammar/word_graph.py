@@ -43,7 +43,7 @@ class WordGraph:
     def arcs_from(self, state: int) -> range:
         return range(*np.searchsorted(self.sources, [state, state + 1]).tolist())
 
-    def sample(self, rng: np.random.Generator) -> list[int]:
+    def sample(self, rng: "np.random.Generator") -> list[int]:
         """A random sentence. To end is as likely as to take the likeliest way on."""
         state = 0
         words: list[int] = []
