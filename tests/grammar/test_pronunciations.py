@@ -24,6 +24,13 @@ def test_the_dictionary_gives_every_way_of_a_word_and_no_other_words():
     assert look_up("a") == (("AH",), ("EY",)) and look_up("zer") == look_up("") == ()
 
 
+def test_no_pronunciation_is_lost_between_two_pages():
+    listed = {}
+    for word, *phones in map(str.split, entries()):
+        listed.setdefault(word.partition("(")[0], set()).add(tuple(phones))
+    assert all(set(look_up(word)) == ways for word, ways in listed.items())
+
+
 def test_the_packed_dictionary_is_that_of_pocketsphinx():
     path = pytest.importorskip("pocketsphinx").get_model_path("en-us/cmudict-en-us.dict")
     with open(path, encoding="ascii") as file:  # noqa: PTH123

@@ -110,6 +110,9 @@ def test_a_step_comes_out_as_soon_as_its_look_ahead_is_in(random_model, samples,
 
 @given(SHAPES)
 @example(shape={"layers": [(530, (0,), "linear"), (277, (0,), "relu")], "step": 1})
+@example(shape={"layers": [(100, (0,), "relu"), (None, (*range(-9, 7),), "relu")], "step": 1})
+@example(shape={"layers": [(48, (0,), "linear"), (None, (*range(-60, 5, 4),), "relu")], "step": 1})
+@example(shape={"layers": [(16, (0,), "relu"), (None, (*range(-48, 5, 4),), "linear")], "step": 1})
 def test_the_tuned_kernels_give_the_portable_ones_bits(random_model, samples, shape):
     model = quantize(random_model(**shape))
     portable = Acoustics(model, lib.ASR_PORTABLE).scores(samples[:4000])

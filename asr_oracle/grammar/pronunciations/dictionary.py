@@ -1,10 +1,12 @@
 """The CMU Pronouncing Dictionary, which tools/pack_dictionary.py packs. See CMUDICT_LICENSE.
 
-The archive has a member of sorted lines for each initial, so a word costs only its own letter.
+Each member of the archive is a page of sorted lines, named after its first word, so a word costs
+only its own page.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -17,29 +19,31 @@ DICTIONARY_FILE = Path(__file__).with_name("cmudict.zip")
 
 
 @cache
-def _lines(initial: str) -> list[str]:
-    if initial not in _initials():
-        return []
-    with ZipFile(DICTIONARY_FILE) as archive:
-        return archive.read(initial).decode().split("\n")
+def _archive() -> ZipFile:
+    return ZipFile(BytesIO(DICTIONARY_FILE.read_bytes()))
 
 
 @cache
-def _initials() -> list[str]:
-    with ZipFile(DICTIONARY_FILE) as archive:
-        return archive.namelist()
+def _first_words() -> list[str]:
+    return _archive().namelist()
+
+
+@cache
+def _page(first_word: str) -> list[str]:
+    return _archive().read(first_word).decode().split("\n")
 
 
 @cache
 def entries() -> list[str]:
     """All its lines, sorted: a word and then its phones."""
-    return [line for initial in _initials() for line in _lines(initial)]
+    return [line for first_word in _first_words() for line in _page(first_word)]
 
 
 def look_up(word: str) -> Pronunciations:
     """The pronunciations of a word in lower case, the commonest first."""
-    lines, found = _lines(word[:1]), []
+    first_words, found = _first_words(), []
     for start in (f"{word} ", f"{word}("):  # further ones are listed as word(2)
+        lines = _page(first_words[bisect_right(first_words, start, 1) - 1])
         at = bisect_left(lines, start)
         while at < len(lines) and lines[at].startswith(start):
             found.append(tuple(lines[at].split()[1:]))
