@@ -260,6 +260,7 @@ def _write_resumably(run: _Run, inputs: list[Input], style: Style, out: Path, re
             note(f"resuming: {len(inputs) - len(left):,} of {len(inputs):,} are done already")
         for result in run.results(left):
             journal.add(result)
+            del result  # or hours of dictation would be in memory twice, once it is read back
         if run.failures == len(inputs) and out.is_file():  # as after a slip in the input's name
             report_warning(f"{out}: left as it was, as nothing could be decoded")
             return
