@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +25,7 @@ PEER_PROGRAM = (sys.executable, peer_systems.__file__, PEER)
 EXAMPLE = Path(asr_oracle.__file__).with_name("example.wav")
 MOST_AUDIO_SECONDS = 5200
 START_UPS = 5
+SHORT_FILES = "numbers, short files"
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ def read_tasks(speech: Path, grammar: Path, every: int) -> dict[str, Task]:
     sentences = read_sets(speech, "libri-other-test")[:: 64 * every]
     return {
         "numbers, one long recording": Task(digits, DIGITS, is_joined=True),
-        "numbers, short files": Task(digits, DIGITS),
+        SHORT_FILES: Task(digits, DIGITS),
         f"the {grammar.stem} grammar": Task(orders, grammar.read_text(), ("--grammar", grammar)),
         "dictation": Task(sentences, DICTATION, ("--dictation",)),
     }
@@ -65,6 +67,19 @@ def time_model(model: str, task: Task, seconds: float, start_up: float) -> tuple
     return copies * audio / cost.cpu_seconds, cost
 
 
+def time_library(model: str, task: Task, seconds: float) -> float:
+    """Times real time, of `transcribe` on the same samples in memory."""
+    recognizer, audio = asr_oracle.load_model(model), 0.0
+    clips = [read_clip(each, RATE) for each in task.utterances]
+    recognizer.transcribe(clips[0], RATE)  # which builds the graph
+    started = time.process_time()
+    while not audio or time.process_time() - started < seconds:
+        for clip in clips:
+            recognizer.transcribe(clip, RATE)
+            audio += len(clip) / RATE
+    return audio / (time.process_time() - started)
+
+
 def time_peer(task: Task, cache: Path) -> float:
     """Times real time. Its start-up and its reading are left out, which favours it."""
     heard = heard_by(PEER, task.peer_task, task.utterances, cache)
@@ -85,7 +100,7 @@ def compare(
     cache: Path | None,
     seconds: float,
 ) -> None:
-    rows, peaks = [], dict.fromkeys(models, 0.0)
+    rows, shares, peaks = [], [], dict.fromkeys(models, 0.0)
     with tempfile.TemporaryDirectory() as scratch:
         example = Path(scratch, "example.wav")
         soundfile.write(example, read_clip(Utterance("example", EXAMPLE), RATE), RATE)
@@ -106,7 +121,10 @@ def compare(
                 speed, cost = time_model(model, task, seconds, start_up)
                 peaks[model] = max(peaks[model], cost.megabytes)
                 cells.append(f"{speed:,.0f} ({speed / peer:,.0f})")
+                if label == SHORT_FILES:
+                    shares.append(f"{100 * speed / time_library(model, task, seconds / 4):.0f}")
             rows.append([label, *cells, f"{peer:.1f}"])
+    rows.append(["short files, per cent of the library's speed", *shares, ""])
     rows.append(["peak memory, MB", *(f"{each:.0f}" for each in (*peaks.values(), peer_peak))])
     cells = [f"{each:.2f} ({each / imports:.1f})" for each in start_ups]
     rows.append(["start-up, seconds (times the imports)", *cells])

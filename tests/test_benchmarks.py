@@ -23,6 +23,8 @@ SETS = (
         for name in ("libri-other", "libri-mixed", "prompts-mixed", "orders", "noise")
     ),
     *("voice2-other-dev", "phone-digits-dev", "arabic-digits-train"),
+    *(f"an4-{kind}-train" for kind in ("digits", "mixed", "other")),
+    *(f"ocean-{kind}-train" for kind in ("digits", "other")),
 )
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="they measure Linux processes")
@@ -35,7 +37,7 @@ def speech(tmp_path_factory):
     shutil.copy(EXAMPLE, folder)
     for name in SETS:
         row = {"audio_filepath": "../example.wav", "text": SAID, "speaker": "a", "intent": "dial"}
-        (folder / "sets" / f"{name}.jsonl").write_text(json.dumps(row) + "\n")
+        (folder / "sets" / f"{name}.jsonl").write_text(json.dumps(row | {"duration": 3}) + "\n")
     (folder / "dial.jsgf").write_text(f"#JSGF V1.0; grammar dial; public <dial> = {SAID};")
     return folder
 
@@ -75,6 +77,7 @@ def test_compare_fills_its_sections_and_keeps_what_peers_heard(speech, tmp_path)
     size, ours, _ = row(written, "digit error, `phone`")
     assert (size, number(ours)) == ("1 / 7", 0)
     assert all(number(each) > 0 for each in row(written, "numbers, short files"))
+    assert 0 < number(row(written, "short files, per cent")[0]) < 100
     assert (tmp_path / "peers.png").read_bytes().startswith(b"\x89PNG")
 
     cache = tmp_path / "pocketsphinx-digits.json"
@@ -128,10 +131,24 @@ def test_conversation_compares_calls_with_listen(speech):
     )
 
 
-def test_own_words_scores_the_models_that_it_finds(speech, tmp_path):
+def test_students_scores_the_models_that_it_finds(speech, tmp_path):
+    pytest.importorskip("scipy")
     for name in ("oracle", "otn", "baseline"):
         shutil.copy(locate_model("default"), tmp_path / f"{name}.safetensors")
-    assert "otn, alone: 100.0%" in run("own_words.py", "few", speech, tmp_path)
+    assert "otn, alone: 100.0%" in run("students.py", "few", speech, tmp_path)
+
+
+def test_students_hears_digits_through_the_speakerphone(speech, tmp_path):
+    pytest.importorskip("scipy")
+    shutil.copy(locate_model("default"), tmp_path / "student.safetensors")
+    printed = run("students.py", "calls", speech, tmp_path)
+    assert int(re.search(r"student: (\d+) errors in 14 digits", printed)[1]) < 7
+
+
+def test_grammars_finds_the_grammars_own_sentence(speech):
+    options = ["--model", "default", "--split", "test", "--only", "other", "--no-pocketsphinx"]
+    printed = run("grammars.py", speech, speech / "dial.jsgf", *options)
+    assert row(printed, "default") == ["100.0%"]
 
 
 def test_pool_scaling_labels_and_distills(speech, tmp_path):

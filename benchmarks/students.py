@@ -1,8 +1,10 @@
-"""Two ways to a recognizer of your own words, by `train` and `distill` with default settings.
+"""What `train` and `distill` make with default settings, from few transcripts or from none.
 
-python benchmarks/own_words.py few SPEECH OUT     Arabic digits: 5 transcribed clips each, a pool
-python benchmarks/own_words.py all SPEECH OUT     Arabic digits: all 1,800 clips transcribed
-python benchmarks/own_words.py other SPEECH OUT   seven words, and an hour of other speech
+python benchmarks/students.py few SPEECH OUT      Arabic digits: 5 transcribed clips each, a pool
+python benchmarks/students.py all SPEECH OUT      Arabic digits: all 1,800 clips transcribed
+python benchmarks/students.py other SPEECH OUT    seven words, and an hour of other speech
+python benchmarks/students.py arabic SPEECH OUT   600 untranscribed clips, and their ten words
+python benchmarks/students.py calls SPEECH OUT    30 untranscribed minutes of a speakerphone
 
 SPEECH holds the manifests in sets/. A model that OUT already has is scored, and not trained again.
 """
@@ -10,18 +12,23 @@ SPEECH holds the manifests in sets/. A model that OUT already has is scored, and
 import argparse
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import soundfile
 from measured_process import ASR_ORACLE, measure
+from speakerphone import RATE, through_speakerphone
 
 import asr_oracle
 from asr_oracle.corpus import iter_clips, read_utterances, write_manifest
 from asr_oracle.corpus.utterance import Utterance
+from asr_oracle.evaluation.metric import digits_in
 from asr_oracle.evaluation.wer import Score, score_words
 
 SEVEN = {"up", "down", "left", "right", "bed", "cat", "happy"}
-ENCODER = "openai/whisper-base"
+POOL_MINUTES = {"an4-digits": 4.2, "an4-mixed": 9.5, "an4-other": 5}
+POOL_MINUTES |= {"ocean-digits": 2.6, "ocean-other": 8.7}
 
 
 class Bench:
@@ -64,7 +71,7 @@ def few(bench: Bench) -> None:
         chosen.setdefault(clip.words, []).append(clip)
     labelled = bench.manifest("labelled", [clip for own in chosen.values() for clip in own[:5]])
     pool = bench.manifest("pool", [clip for own in chosen.values() for clip in own[5:]])
-    oracle = bench.make("oracle", "train", "--train", labelled, "--encoder", ENCODER)
+    oracle = bench.make("oracle", "train", "--train", labelled, "--encoder", bench.given.oracle)
     otn = bench.make("otn", "distill", "--oracle", oracle, "--pool", pool)
     for model in (otn, bench.make("baseline", "train", "--train", labelled)):
         report_accuracy(model, bench.read(f"arabic-digits-{bench.split}"))
@@ -99,14 +106,60 @@ def other(bench: Bench) -> None:
         print(f"seven, other {name}: a word for {sum(alarms)} of {len(alarms)}")
 
 
+def recorded(bench: Bench, name: str, utterances: Sequence[Utterance]) -> Path:
+    if (manifest := bench.given.out / f"{name}.jsonl").exists():
+        return manifest
+    (folder := bench.given.out / name).mkdir(parents=True, exist_ok=True)
+    copies = []
+    for number, (each, samples) in enumerate(iter_clips(utterances)):
+        path = folder / f"{number}.wav"
+        soundfile.write(path, through_speakerphone(samples, each.speaker), RATE)
+        copies.append(replace(each, id=path.stem, audio=path))
+    return bench.manifest(name, copies)
+
+
+def calls_sets(bench: Bench) -> tuple[Path, Path]:
+    pool = []
+    for name, minutes in POOL_MINUTES.items():
+        own = bench.read(f"{name}-train")
+        pool += own[: np.searchsorted(np.cumsum([each.duration for each in own]), 60 * minutes)]
+    test = bench.read(f"an4-digits-{bench.split}") + bench.read(f"ocean-digits-{bench.split}")
+    pool = [replace(each, words=None) for each in pool]
+    return recorded(bench, "pool", pool), recorded(bench, bench.split, test)
+
+
+def calls(bench: Bench) -> None:
+    pool, test = calls_sets(bench)
+    student = bench.make("student", "distill", "--oracle", bench.given.oracle, "--pool", pool)
+    sentences = read_utterances(bench.given.speech / f"sets/libri-other-{bench.split}.jsonl")
+    for model in ("default", student):
+        recognizer, total = asr_oracle.load_model(model), Score()
+        for each, samples in iter_clips(read_utterances(test)):
+            total += score_words(digits_in(each.words), recognizer.transcribe(samples, RATE).digits)
+        print(f"{Path(model).stem}: {total.errors} errors in {total.reference_words} digits")
+        false = sum(len(recognizer.transcribe(x, RATE).numbers) for _, x in iter_clips(sentences))
+        print(f"{Path(model).stem}: {false} false numbers in {len(sentences)} read sentences")
+
+
+def arabic(bench: Bench) -> None:
+    clips = bench.read("arabic-digits-train")[:600]
+    phrases = [f"--phrase={word}" for word in sorted({each.words[0] for each in clips})]
+    pool = bench.manifest("pool", [replace(each, words=None) for each in clips])
+    source = ["--oracle", bench.given.oracle, "--pool", pool, "--language", "ar", *phrases]
+    report_accuracy(
+        bench.make("student", "distill", *source), bench.read(f"arabic-digits-{bench.split}")
+    )
+
+
 if __name__ == "__main__":
-    tasks = {"few": few, "all": everything, "other": other}
+    tasks = {"few": few, "all": everything, "other": other, "arabic": arabic, "calls": calls}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("task", choices=tasks)
     parser.add_argument("speech", type=Path)
     parser.add_argument("out", type=Path)
+    parser.add_argument("--oracle", default="openai/whisper-base", help="the pretrained model")
     parser.add_argument("--split", default="test", choices=["dev", "test"])
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
