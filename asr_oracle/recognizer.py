@@ -20,6 +20,7 @@ from asr_oracle.audio import (
     resample,
     signals_of,
 )
+from asr_oracle.audio.samples import to_full_scale
 from asr_oracle.decoding.request import Prepared, checked_sensitivity, request_for
 from asr_oracle.decoding.task import PAUSE
 from asr_oracle.decoding.transcriber import Transcriber, transcript_of
@@ -251,5 +252,5 @@ def _as_floats(samples: np.ndarray) -> np.ndarray:
     if samples.dtype == np.float32 and np.vdot(samples, samples) < 1e18:  # so no NaN either
         return samples
     if samples.dtype == np.int16:
-        return np.multiply(samples, 2**-15, dtype=np.float32)
+        return to_full_scale(samples)
     return ChunkReader().feed(samples)[:, 0]

@@ -6,7 +6,6 @@ import struct
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from io import FileIO
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -21,6 +20,7 @@ from asr_oracle.errors import AsrOracleError
 _MOST_CHUNKS, _MOST_HEADER_BYTES = 1000, 1 << 28
 _BYTE_CODECS = {(1, 8): "u8", (6, 8): "alaw", (7, 8): "ulaw"}  # by a WAV's format tag and bits
 _MOST_CLIP_BYTES = 1 << 19
+_READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _PLAIN_HEADER = struct.Struct("<4s4x16sI4x8sI")  # all but the sizes and the rate is as in _PLAIN
 _PLAIN = b"RIFF", b"WAVEfmt \x10\0\0\0\1\0\1\0", b"\2\0\x10\0data"
 # A killed recorder leaves too small a size. Past it is sound, unless it is a chunk, tag or file.
@@ -102,8 +102,11 @@ def read_plain_clip(path: str) -> tuple[np.ndarray, int] | None:
     with suppress(OSError, ValueError, struct.error, AsrOracleError):
         size = os.stat(path).st_size  # noqa: PTH116 (a pipe's is 0, so it is left unread)
         if path.endswith((".wav", ".WAV")) and _PLAIN_HEADER.size < size <= _MOST_CLIP_BYTES:
-            with FileIO(path) as file:
-                data = file.read(size)
+            descriptor = os.open(path, _READ_BYTES)  # a file object would stat it again
+            try:
+                data = os.read(descriptor, size)
+            finally:
+                os.close(descriptor)
             riff, form, rate, rest, count = _PLAIN_HEADER.unpack_from(data)
             if (riff, form, rest) == _PLAIN and _PLAIN_HEADER.size + count == len(data):
                 check_layout(path, rate, 1)

@@ -44,6 +44,13 @@ def checked_samples(name: str, samples: np.ndarray) -> np.ndarray:
     return samples.astype(np.float32, copy=False)
 
 
+def to_full_scale(integers: np.ndarray) -> np.ndarray:
+    """Signed integers as float32. Two steps are quicker than a product that casts."""
+    samples = integers.astype(np.float32)
+    samples *= 2.0 ** (1 - 8 * integers.itemsize)
+    return samples
+
+
 class PcmDecoder:
     """Bytes, cut anywhere -> (frames, channels) floats with full scale 1."""
 
@@ -61,8 +68,7 @@ class PcmDecoder:
             return _byte_values(self._codec).take(octets).reshape(-1, self._channels)
         if width == 3:
             octets, width = np.pad(octets.reshape(-1, 3), ((0, 0), (1, 0))), 4
-        integers = octets.view(f"<i{width}").reshape(-1, self._channels)
-        return np.multiply(integers, 2.0 ** (1 - 8 * width), dtype=np.float32)
+        return to_full_scale(octets.view(f"<i{width}").reshape(-1, self._channels))
 
 
 @cache

@@ -3,11 +3,11 @@
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from itertools import chain
+from itertools import chain, groupby, islice
 from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -27,10 +27,12 @@ if TYPE_CHECKING:
 EXPECTATIONS = ("length", "pattern", "choices", "check")
 # A worker takes short files by the handful, as handing one over costs as much as decoding it.
 _HANDFUL_FILES, _HANDFUL_BYTES = 32, 2_000_000
+_CLIPS_AT_ONCE = 16
 _HANDFULS_AHEAD = 8  # for each worker; bounds the results that wait for a slow file
 _MOST_JOBS_ON_WINDOWS = 61  # ProcessPoolExecutor refuses more
 
 OnOpen = Callable[[Recording], object]
+_Clip = tuple[np.ndarray, int]  # samples, and their rate
 
 
 class Result(NamedTuple):
@@ -69,13 +71,14 @@ class Decoder:
         one_answer = self.recognizer.model.grammar or given & {*EXPECTATIONS, "grammar"}
         return "nbest" in given or bool(one_answer and not given & {"find", "wake"})
 
-    def decode(self, item: Input, on_open: OnOpen | None = None, jobs: int = 1) -> Result:
-        """With several `jobs`, a long recording is shared among so many processes."""
+    def decode(
+        self, item: Input, on_open: OnOpen | None = None, jobs: int = 1, clip: _Clip | None = None
+    ) -> Result:
+        """Several `jobs` share a long recording. `clip` is its audio, if that has been read."""
         if item.error:
             return Result(item, error=item.error)
         recognizer = self.recognizer  # whose errors are not the input's
-        picks = item.start or item.end is not None or item.channel or self.channel or self.track
-        if not (picks or on_open) and (clip := read_plain_clip(item.audio)):
+        if clip:
             return Result(item, recognizer.transcribe(*clip, **self.options))
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", AsrOracleWarning)
@@ -85,6 +88,21 @@ class Decoder:
                 return Result(item, error=f"{item.origin}: {error}" if item.origin else str(error))
         messages = tuple(dict.fromkeys(str(each.message) for each in caught))
         return Result(item, transcript, warnings=messages, apart=channel == "each")
+
+    def decode_each(self, items: Iterable[Input]) -> Iterator[Result]:
+        """Short clips are read, decoded and handed on a few at a time, to spare the caches."""
+        read = ((item, self._plain_clip(item)) for item in items)
+        for are_clips, run in groupby(read, lambda pair: pair[1] is not None):
+            while some := list(islice(run, _CLIPS_AT_ONCE if are_clips else 1)):
+                done: list[Result] = []
+                try:
+                    done.extend(self.decode(item, None, 1, clip) for item, clip in some)
+                finally:  # Ctrl-C loses none that is finished
+                    yield from done
+
+    def _plain_clip(self, item: Input) -> _Clip | None:
+        picks = item.start or item.end is not None or item.channel or self.channel or self.track
+        return None if picks or item.error else read_plain_clip(item.audio)
 
     def _transcribe(
         self, item: Input, on_open: OnOpen | None, jobs: int
@@ -124,7 +142,7 @@ class Decoder:
 def decode_all(decoder: Decoder, inputs: Sequence[Input], jobs: int = 1) -> Iterator[Result]:
     jobs = _usable(min(jobs, len(inputs)))
     if jobs <= 1 or any(each.is_pipe for each in inputs):
-        yield from (decoder.decode(each) for each in inputs)
+        yield from decoder.decode_each(inputs)
         return
     from asr_oracle.batch.workers import in_processes
 
@@ -152,7 +170,7 @@ def _handfuls(inputs: Sequence[Input], most: int) -> Iterator[list[Input]]:
 
 def _decode_handful(decoder: Decoder, handful: list[Input], on_open: OnOpen) -> list[Result]:
     *short, last = handful  # only the last can be long enough to need stopping
-    return [*map(decoder.decode, short), decoder.decode(last, on_open)]
+    return [*decoder.decode_each(short), decoder.decode(last, on_open)]
 
 
 def _decode_segment(decoder: Decoder, samples: np.ndarray, on_open: OnOpen) -> Transcript:

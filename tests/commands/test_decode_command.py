@@ -280,6 +280,15 @@ def test_a_closed_pipe_and_ctrl_c_end_quietly(start, record, jobs):
     assert (interrupted.communicate()[1], interrupted.wait()) == (b"", 130)
 
 
+def test_clips_keep_their_order_among_other_files(run, record, example):
+    soundfile.write("b.flac", np.tile(example.samples, 2), 8000)
+    sources = [*[record("a.wav")] * 17, "b.flac", "missing.wav", "a.wav", "b.flac"]
+    result = run("decode", *sources, "--model", "default")
+    digits = {"a.wav": example.digits, "b.flac": 2 * example.digits}
+    assert result.out.splitlines() == [f"{x}\t{digits[x]}" for x in sources if x in digits]
+    assert "missing.wav: no such file" in result.err
+
+
 @pytest.mark.parametrize("rate", [8000, 16000, 44100])
 @pytest.mark.parametrize("cut", [0, 1, 2000])
 def test_a_clip_in_a_batch_gives_what_it_gives_alone(run, tmp_path, example, rate, cut):
