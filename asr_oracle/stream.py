@@ -175,7 +175,7 @@ class Stream:
         self._transcribers.append(
             TurnTaker(*prepared, channel, self._keep, self._no_input_timeout)
             if prepared.request.takes_turns
-            else Transcriber(*prepared, channel, self._keep)
+            else Transcriber(*prepared, channel, self._keep, is_live=True)
         )
 
     def _hear(self, signal: int, samples: np.ndarray) -> list[Word]:

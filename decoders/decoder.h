@@ -7,7 +7,7 @@
 #include "verifier.h"
 
 #define ASR_WAYS 4              /* readings of one number that are followed at a time */
-#define ASR_EVIDENCE 10         /* the things that tell whether a match, or a word of it, was said */
+#define ASR_EVIDENCE 11         /* the things that tell whether a match, or a word of it, was said */
 #define ASR_NOTED_STEPS 1024
 
 #define ASR_DECODER_BAD_TASK -1
@@ -68,7 +68,7 @@ typedef struct {
 } asr_task;
 
 enum {
-    ASR_EVENT_WORD,             /* final, and sure to be in the result */
+    ASR_EVENT_WORD,             /* final */
     ASR_EVENT_PHRASE,           /* ends a number, a run of other words, a match or a sentence */
     ASR_EVENT_DONE,             /* the last event; its confidence is that of the whole stream */
     ASR_EVENT_CUT_OFF,          /* in place of DONE: no path ended well */
@@ -77,7 +77,8 @@ enum {
     ASR_EVENT_GUESS,            /* a word of a partial result */
     ASR_EVENT_PARTIAL,          /* ends those words */
     ASR_EVENT_NO_MATCH,
-    ASR_EVENT_NO_INPUT
+    ASR_EVENT_NO_INPUT,
+    ASR_EVENT_RETRACTION        /* the speaker took back the last match, as by "never mind" */
 };
 
 typedef struct {
@@ -92,7 +93,7 @@ typedef struct {
     float fit;                  /* nats below the best units: a step for a word, in all for DONE */
     char digits[12];            /* those of all events, joined, are the digits; none for a match */
     uint8_t is_number, is_from_language_model;  /* of a word */
-    uint8_t rival_lead, burst;  /* of a match's word: its asr_verdict */
+    asr_verdict verdict;        /* on a match's word */
     uint8_t clear;              /* its steps that are clearly speech */
     uint8_t spread;             /* eighths of a nat by which the mean unit has trailed the best */
     uint8_t abutting;           /* of its first or last: the steps of other speech right beside it */
@@ -125,8 +126,9 @@ typedef struct {
     uint32_t skipped_speech;    /* the steps of the words that were passed over since the last */
     uint8_t reader_state, is_open, is_number, is_in_sentence, has_tentative;
     uint8_t is_too_long, kept_some, left_some_out;
-    uint8_t is_refuted, is_negated, has_woken, quiet;   /* the steps of silence since the negation */
-    uint32_t negated_at, woke_at;
+    uint8_t is_refuted, is_negated, has_woken, may_retract;
+    uint8_t quiet;              /* the steps of silence since the negation */
+    uint32_t negated_at, woke_at, matched_at;
     uint8_t unexplained[ASR_NOTED_STEPS / 8];   /* a bit for each recent step of other speech */
     uint8_t turn, speech_steps;
     int32_t speech_level;

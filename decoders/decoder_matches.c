@@ -12,6 +12,7 @@
 #define CLEAR_SPEECH (3 * ASR_SCORE_SCALE)  /* a lead over silence */
 #define SPREAD_SCALE 8
 #define SPREAD_STEPS 32         /* of speech, over which the spread is averaged */
+#define USUAL_SPREAD 8.0f       /* nats */
 #define USUAL_OF_SPREAD 0.19f   /* of it, the most that true words fall short by */
 #define PAUSE_STEPS 3           /* after which an aside is more likely */
 #define SETTLED_STEPS 32        /* after which an aside with no match behind it may be final */
@@ -48,7 +49,8 @@ static totals totals_of(const asr_graph *graph, const asr_event *words, int coun
 
 static void evidence_of_whole(const totals *sum, int around, int spread, float *evidence)
 {
-    const float of_spread = sum->shortfall / sum->steps / ((float)asr_max(spread, 1) / SPREAD_SCALE);
+    const float flatness = USUAL_SPREAD * SPREAD_SCALE / (float)asr_max(spread, SPREAD_SCALE);
+    const float of_spread = sum->shortfall / sum->steps * flatness / USUAL_SPREAD;
     evidence[0] = 1.0f;
     evidence[1] = sum->shortfall / sum->steps;
     evidence[2] = sum->worst;
@@ -59,6 +61,7 @@ static void evidence_of_whole(const totals *sum, int around, int spread, float *
     evidence[7] = log_of((float)asr_min(around, FEW_WORDS_STEPS), 10);
     evidence[8] = (float)asr_max(around - FEW_WORDS_STEPS, 0) / sum->steps;
     evidence[9] = 1.0f - sum->clear / sum->steps;
+    evidence[10] = flatness * flatness * evidence[3] / 3;   /* where anything fits, length proves less */
 }
 
 static void evidence_of_word(const asr_graph *graph, const totals *sum, const asr_event *words, int at,
@@ -68,6 +71,9 @@ static void evidence_of_word(const asr_graph *graph, const totals *sum, const as
     const float steps = steps_of(word), lost = word->fit * steps;
     const int is_first = at == 0, is_last = at + 1 == count;
     const int inside = (is_first ? 0 : word->speech) + (is_last ? 0 : word[1].speech);
+    /* The search puts a boundary where it likes, so the steps beside a true one lose next to nothing. */
+    const int seams = (is_first ? 0 : word[-1].verdict.last_loss) + word->verdict.first_loss
+                      + word->verdict.last_loss + (is_last ? 0 : word[1].verdict.first_loss);
     evidence[0] = 1.0f;
     evidence[1] = lost * asr_exp(-0.5f * asr_log(steps)) / 5;
     evidence[2] = (sum->shortfall - lost + 10) / (sum->steps - steps + 10);
@@ -75,9 +81,10 @@ static void evidence_of_word(const asr_graph *graph, const totals *sum, const as
     evidence[4] = asr_log(sum->words / 5);
     evidence[5] = log_of((float)inside, 5);
     evidence[6] = log_of(word->abutting, 5);
-    evidence[7] = log_of(word->rival_lead, 10);
-    evidence[8] = (float)word->burst / 10;
+    evidence[7] = log_of(word->verdict.rival_lead, 10);
+    evidence[8] = log_of(word->verdict.excess, 2 * ASR_EXCESS_SCALE);
     evidence[9] = (asr_word_of(graph, word->word).flags & ASR_IS_GUESSED) != 0;
+    evidence[10] = (float)seams / (8 * ASR_LOSS_SCALE);
 }
 
 void asr_match_evidence(const asr_graph *graph, const asr_event *words, int count, int speech_after,
@@ -120,14 +127,11 @@ static int verifies(const asr_decoder *decoder, const asr_link *word)
 
 static void verify(asr_decoder *decoder, const asr_link *word, asr_event *event)
 {
-    asr_verdict verdict;
     if (!ASR_HAS_LANGUAGE_MODEL || !verifies(decoder, word)) return; /* so that it links unoptimized */
-    if (!asr_verify(&decoder->verifier, word->word, event->start, event->end, &verdict)) {
+    if (!asr_verify(&decoder->verifier, word->word, event->start, event->end, &event->verdict)) {
         const int beyond_usual = (word->fit - ASR_SCORE_SCALE) * word->steps / ASR_SCORE_SCALE;
-        verdict.rival_lead = verdict.burst = (uint8_t)asr_clamp(beyond_usual, 0, UINT8_MAX);
+        event->verdict.rival_lead = event->verdict.excess = (uint8_t)asr_clamp(beyond_usual, 0, UINT8_MAX);
     }
-    event->rival_lead = verdict.rival_lead;
-    event->burst = verdict.burst;
 }
 
 /* Speech that nothing explains. The search may pass it off as silence, which costs it less. */
@@ -244,7 +248,9 @@ static void judge(asr_decoder *decoder, int speech)
         match.margin = asr_in_nats(decoder->match_margin);
         match.confidence = presence * asr_belief(task, task->word_bias, match.margin);
         const int is_wanted = asr_is_likely_enough(decoder, log_odds) && has_wanted_digits(decoder);
-        if (is_wanted && match.confidence >= task->min_confidence) decoder->has_woken = 0;
+        decoder->may_retract = is_wanted && match.confidence >= task->min_confidence && !decoder->is_too_long;
+        decoder->matched_at = match.end;
+        if (decoder->may_retract) decoder->has_woken = 0;
         asr_end_phrase(decoder, &match, is_wanted);
     }
     asr_matches_forget(decoder);
@@ -276,6 +282,19 @@ static int is_negated(const asr_decoder *decoder, uint32_t start)
     return decoder->is_negated && (gap <= reach || (gap <= 2 * reach && 3u * decoder->quiet <= reach));
 }
 
+/* A match is not held back in case this follows. It also ends the reach of a negation. */
+static void retract(asr_decoder *decoder, const asr_link *aside)
+{
+    asr_event event;
+    asr_start_event(&event, ASR_EVENT_RETRACTION);
+    event.start = aside->end - aside->steps;
+    event.end = aside->end;
+    if (decoder->may_retract && event.start - decoder->matched_at <= 2 * decoder->task->negation_steps)
+        asr_emit(decoder, &event);
+    decoder->may_retract = decoder->is_negated = 0;
+    decoder->skipped_speech = 0;
+}
+
 /* The search would rather take any speech for an aside than for garbage, so its fit must be good:
  * more so if it could hide a part of a word. */
 static void take_aside(asr_decoder *decoder, const asr_link *aside, int pause)
@@ -287,8 +306,10 @@ static void take_aside(asr_decoder *decoder, const asr_link *aside, int pause)
         return;
     }
     explain(decoder, aside);
-    if (aside->word == ASR_CONTINUATION || (aside->word == ASR_NEGATION && decoder->is_open)) {
+    if (aside->word == ASR_CONTINUATION || (aside->word >= ASR_RETRACTION && decoder->is_open)) {
         decoder->is_refuted = 1;
+    } else if (aside->word == ASR_RETRACTION) {
+        retract(decoder, aside);
     } else if (aside->word == ASR_NEGATION) {
         decoder->is_negated = 1;
         decoder->negated_at = aside->end;
@@ -307,6 +328,7 @@ static void take_word(asr_decoder *decoder, const asr_link *word, int margin, in
         decoder->match_margin = margin;
         decoder->is_refuted |= is_negated(decoder, word->end - word->steps);
         decoder->is_open = 1;
+        decoder->may_retract = 0;
     }
     if (word->word == ASR_OPPOSITE) {
         decoder->is_refuted = 1;

@@ -27,8 +27,9 @@
 #define ASR_OPPOSITE 65531      /* a word that is not the grammar's, in the place of one that is */
 #define ASR_NEGATION 65530      /* from here down, asides: what is said beside a match's words */
 #define ASR_CONTINUATION 65529
-#define ASR_CORRECTION 65528
-#define ASR_COURTESY 65527
+#define ASR_RETRACTION 65528
+#define ASR_CORRECTION 65527
+#define ASR_COURTESY 65526
 
 #define ASR_UNFINISHED 255
 

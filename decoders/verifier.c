@@ -6,7 +6,7 @@
 
 #if ASR_HAS_LANGUAGE_MODEL
 
-#define NAT 8                   /* losses are in eighths */
+#define NAT ASR_LOSS_SCALE
 #define LONGEST_WORD 64         /* steps */
 #define REACH 16                /* steps on either side, over which a longer word may stretch */
 #define SLACK 2                 /* by which a word may begin late or end early */
@@ -16,13 +16,17 @@
 #define CREDIT (NAT / 2)        /* for each step beyond the word that a rival explains as well */
 #define SLACK_LOSS (2 * NAT)    /* for each step of the word that it leaves out */
 #define LEAST_LOSS (NAT / 4)    /* that a step is taken to cost, to prune by */
-#define USUAL_LOSS (2 * NAT)    /* a burst counts what is beyond it */
+#define USUAL_LOSS (3 * NAT)    /* of a step of a consonant; accents make it twice that of a vowel */
 #define RAREST (13 * ASR_COSTS_PER_NAT)
 #define SAME_STEPS 3            /* within which two paths have the same word */
 
+/* The least loss with which a state can be entered at each step, of those that are not pruned. */
+typedef struct {
+    int16_t first, last, losses[WIDTH + 1];
+} row;
+
 struct asr_recent {
-    /* A row has, for each step of the span, the least loss with which a state can be entered. */
-    int16_t rows[DEEPEST + 1][WIDTH + 1];
+    row rows[DEEPEST + 1];
     struct { uint32_t word, end; asr_verdict verdict; } known[ASR_VERDICTS];
     uint32_t next;
 };
@@ -46,37 +50,45 @@ static int edge_loss(int beyond)
     return beyond < -SLACK ? NEVER : beyond < 0 ? -beyond * SLACK_LOSS : -beyond * CREDIT;
 }
 
-static void begin(const span *in, int16_t *row)
+static void begin(const span *in, row *start)
 {
-    for (int step = 0; step <= in->width; step++) row[step] = (int16_t)edge_loss(in->start - step);
+    start->first = 0;
+    start->last = (int16_t)asr_min(in->start + SLACK, in->width);
+    for (int step = 0; step <= start->last; step++) start->losses[step] = (int16_t)edge_loss(in->start - step);
 }
 
-/* Passes through a row of states. Returns about the least that a word through them could lose. */
-static int pass(const span *in, const uint16_t *units, int states, const int16_t *before, int16_t *after)
+/* Passes through some states. Returns whether a word through them might lose less than `most`. */
+static int pass(const span *in, const uint16_t *units, int states, const row *before, row *after, int most)
 {
-    int16_t hope = NEVER;
+    int first = before->first, last = before->last;
     for (int state = 0; state < states; state++, before = after) {
         const uint32_t unit = units[state];
-        int loss = NEVER;
-        for (int step = 0; step < in->width; step++) {
-            const int next = asr_min(loss, before[step]) + loss_of(in, step, unit);
-            after[step] = (int16_t)asr_min(loss, NEVER);
-            loss = next;
+        const int end = asr_min(last + 1, in->width);
+        int loss = NEVER, step = first++;
+        for (; step < end; step++) {
+            const int entering = before->losses[step];
+            after->losses[step] = (int16_t)loss;
+            loss = asr_min(loss, entering) + loss_of(in, step, unit);
         }
-        after[in->width] = (int16_t)asr_min(loss, NEVER);
+        for (; step < in->width && loss + in->to_come[step] < most; step++) {
+            after->losses[step] = (int16_t)loss;
+            loss += loss_of(in, step, unit);
+        }
+        after->losses[last = step] = (int16_t)loss;
+        while (first <= last && after->losses[last] + in->to_come[last] >= most) last--;
+        if (first > last) return 0;
+        while (after->losses[first] + in->to_come[first] >= most) first++;
     }
-    for (int step = 0; step <= in->width; step++) {
-        const int16_t total = (int16_t)(after[step] + in->to_come[step]);
-        hope = total < hope ? total : hope;
-    }
-    return hope;
+    after->first = (int16_t)first;
+    after->last = (int16_t)last;
+    return 1;
 }
 
-static int end_loss(const span *in, const int16_t *row)
+static int end_loss(const span *in, const row *end)
 {
     int least = NEVER;
-    for (int step = asr_max(in->end - SLACK, 0); step <= in->width; step++)
-        least = asr_min(least, row[step] + edge_loss(step - in->end));
+    for (int step = asr_max(in->end - SLACK, end->first); step <= end->last; step++)
+        least = asr_min(least, end->losses[step] + edge_loss(step - in->end));
     return least;
 }
 
@@ -84,7 +96,7 @@ static int end_loss(const span *in, const int16_t *row)
 static int best_rival(const span *in, int least)
 {
     const asr_language_model *model = in->verifier->language;
-    int16_t (*rows)[WIDTH + 1] = in->verifier->recent->rows;
+    row *rows = in->verifier->recent->rows;
     const asr_branch *next[DEEPEST], *last[DEEPEST];
     next[0] = model->branches + model->branches[0].children;
     last[0] = model->branches + model->branches[1].children;
@@ -96,11 +108,11 @@ static int best_rival(const span *in, int least)
         const asr_branch *branch = next[depth]++;
         const uint16_t *units = model->branch_units + asr_branch_units(branch);
         if (asr_branch_cost(branch) > RAREST
-            || pass(in, units, asr_branch_states(branch), rows[depth], rows[depth + 1]) >= least)
+            || !pass(in, units, asr_branch_states(branch), rows + depth, rows + depth + 1, least))
             continue;
         for (uint32_t leaf = 0; leaf < asr_branch_ends(branch); leaf++)
             if (model->leaf_costs[branch->first_leaf + leaf] <= RAREST)
-                least = asr_min(least, end_loss(in, rows[depth + 1]));
+                least = asr_min(least, end_loss(in, rows + depth + 1));
         if (depth + 1 < DEEPEST) {
             next[++depth] = model->branches + branch[0].children;
             last[depth] = model->branches + branch[1].children;
@@ -109,42 +121,42 @@ static int best_rival(const span *in, int least)
     return least;
 }
 
-/* Aligns one pronunciation with the word's own steps, and returns its loss. Along that path,
- * `burst` is the peak of Page's CUSUM. */
-static int align(const span *in, const uint16_t *units, int states, int *burst)
+/* Aligns one pronunciation with the word's own steps. Returns its loss, and tells of that path. */
+static int align(const span *in, const uint16_t *units, int states, asr_verdict *verdict)
 {
-    int16_t (*rows)[WIDTH + 1] = in->verifier->recent->rows;
-    int16_t *loss = rows[1], *level = rows[2], *peak = rows[3];     /* of each state, from 1 */
+    const uint8_t *is_vowel = in->verifier->own->is_vowel;
+    row *rows = in->verifier->recent->rows;
+    int16_t *loss = rows[1].losses, *excess = rows[2].losses;   /* of each state, from 1 */
     if (states > in->end - in->start) return NEVER;
-    for (int state = 0; state <= states; state++) loss[state] = NEVER, level[state] = peak[state] = 0;
+    for (int state = 0; state <= states; state++) loss[state] = NEVER, excess[state] = 0;
     for (int step = in->start; step < in->end; step++) {
         loss[0] = step == in->start ? 0 : NEVER;
         for (int state = states; state > 0; state--) {
-            const int from = state - (loss[state - 1] < loss[state]), own = loss_of(in, step, units[state - 1]);
+            const uint32_t unit = units[state - 1];
+            const int from = state - (loss[state - 1] < loss[state]), own = loss_of(in, step, unit);
             loss[state] = (int16_t)asr_min(loss[from] + own, NEVER);
-            level[state] = (int16_t)asr_max(level[from] + own - USUAL_LOSS, 0);
-            peak[state] = (int16_t)asr_max(peak[from], level[state]);
+            excess[state] = (int16_t)(excess[from] + asr_max((own >> is_vowel[unit]) - USUAL_LOSS, 0));
         }
     }
-    *burst = peak[states];
+    verdict->excess = (uint8_t)asr_min(excess[states] / (NAT / ASR_EXCESS_SCALE), UINT8_MAX);
+    verdict->first_loss = (uint8_t)loss_of(in, in->start, units[0]);
+    verdict->last_loss = (uint8_t)loss_of(in, in->end - 1, units[states - 1]);
     return loss[states];
 }
 
 static asr_verdict verdict_on(const span *in, uint32_t word)
 {
     const asr_pronunciations *own = in->verifier->own;
-    int16_t (*rows)[WIDTH + 1] = in->verifier->recent->rows;
-    int least = NEVER, aligned = NEVER, burst = 0;
-    begin(in, rows[0]);
+    row *rows = in->verifier->recent->rows;
+    asr_verdict verdict = {0, 0, 0, 0}, each = verdict;
+    int least = NEVER, aligned = NEVER;
+    begin(in, rows);
     for (const uint16_t *way = own->ways + own->first_ways[word]; *way; way += 1 + *way) {
-        int peak = 0;
-        const int loss = align(in, way + 1, *way, &peak);
-        if (loss < aligned) aligned = loss, burst = peak;
-        pass(in, way + 1, *way, rows[0], rows[1]);
-        least = asr_min(least, end_loss(in, rows[1]));
+        const int loss = align(in, way + 1, *way, &each);
+        if (loss < aligned) aligned = loss, verdict = each;
+        if (pass(in, way + 1, *way, rows, rows + 1, NEVER)) least = asr_min(least, end_loss(in, rows + 1));
     }
-    const asr_verdict verdict = {(uint8_t)asr_min((least - best_rival(in, least)) / NAT, UINT8_MAX),
-                                 (uint8_t)asr_min(burst / NAT, UINT8_MAX)};
+    verdict.rival_lead = (uint8_t)asr_min((least - best_rival(in, least)) / NAT, UINT8_MAX);
     return verdict;
 }
 
@@ -178,9 +190,9 @@ int asr_verify(asr_verifier *verifier, uint32_t word, uint32_t start, uint32_t e
 void asr_verifier_step(asr_verifier *verifier, const int16_t *restrict scores)
 {
     const uint32_t units = verifier->units;
-    uint8_t *restrict row = verifier->losses + verifier->steps++ % ASR_RECENT_STEPS * units;
+    uint8_t *restrict losses = verifier->losses + verifier->steps++ % ASR_RECENT_STEPS * units;
     for (uint32_t unit = 0; unit < units; unit++)
-        row[unit] = (uint8_t)asr_min(-scores[unit] / (ASR_SCORE_SCALE / NAT), UINT8_MAX);
+        losses[unit] = (uint8_t)asr_min(-scores[unit] / (ASR_SCORE_SCALE / NAT), UINT8_MAX);
 }
 
 size_t asr_verifier_start(asr_verifier *verifier, const asr_language_model *language,

@@ -8,17 +8,20 @@
 #define ASR_RECENT_STEPS 128
 #define ASR_VERIFY_AFTER 96     /* steps from a word's start, soon after which it is out of reach */
 #define ASR_VERDICTS 48
+#define ASR_LOSS_SCALE 8        /* parts of a nat, in a step's loss: how far it is below the best unit */
+#define ASR_EXCESS_SCALE 2
 
-/* Both are in nats. */
 typedef struct {
-    uint8_t rival_lead;         /* 0 if no word fits better; one that sounds the same never does */
-    uint8_t burst;              /* the most that a run of its steps loses beyond the usual */
+    uint8_t rival_lead;         /* nats; 0 if no word fits better, and one that sounds the same never does */
+    uint8_t excess;             /* what its steps lose beyond the usual, in all */
+    uint8_t first_loss, last_loss;  /* of its outermost steps */
 } asr_verdict;
 
 /* The units of the grammar's words. It is constant, and all zeros if nothing is verified. */
 typedef struct {
     const uint32_t *first_ways; /* for each word, a place in `ways` */
     const uint16_t *ways;       /* a count of units and those units, until a count of 0 */
+    const uint8_t *is_vowel;    /* for each unit */
 } asr_pronunciations;
 
 typedef struct {

@@ -13,9 +13,10 @@ WORD: int = lib.ASR_EVENT_WORD
 PHRASE: int = lib.ASR_EVENT_PHRASE
 NUMBER: int = lib.ASR_EVENT_NUMBER
 DONE: int = lib.ASR_EVENT_DONE
+RETRACTION: int = lib.ASR_EVENT_RETRACTION
 CUT_OFF: int = lib.ASR_EVENT_CUT_OFF
 
-_EVENT = struct.Struct(f"BBHIIIffff12s7B{lib.ASR_WAYS + 1}x")
+_EVENT = struct.Struct(f"BBHIIIffff12s9B{lib.ASR_WAYS + 3}x")
 _FLOATS = ffi.typeof("float[]")
 _GOES_ON = -1
 
@@ -37,7 +38,9 @@ class Heard(NamedTuple):
     is_number: int
     is_from_language_model: int
     rival_lead: int
-    burst: int
+    excess: int
+    first_loss: int
+    last_loss: int
     clear: int
     spread: int
     abutting: int

@@ -20,12 +20,14 @@ _MOST_SPEECH = LONGEST_TURN + 10  # a turn ends at the next breath
 _AFTER_RESULT = 10.0
 _BEFORE_SPEECH = 0.6
 
+_REAL: Any = Real  # so that a type checker lets it be compared
+
 
 class TurnTaker(Transcriber):
     def __init__(
         self, request: Request, sensitivity: float, channel: int, keep: bool, no_input_timeout: Any
     ) -> None:
-        super().__init__(request, sensitivity, channel, keep)
+        super().__init__(request, sensitivity, channel, keep, is_live=True)
         self._decoder.state.no_input_steps = self._timeout_steps(no_input_timeout)
         self._events: list[Event] = []
         self._guessed: list[str] = []
@@ -65,9 +67,9 @@ class TurnTaker(Transcriber):
     def _timeout_steps(self, seconds: Any) -> int:
         if seconds is None:
             return 0
-        if not (isinstance(seconds, Real) and float(seconds) > 0):
+        if not (isinstance(seconds, _REAL) and seconds > 0):
             raise UsageError(f"a timeout is a number of seconds above 0, not {seconds!r}")
-        return self.request.rows.steps(float(seconds))
+        return self.request.rows.steps(seconds)
 
     def _first_to_hear_again(self) -> int:
         if self._is_speaking:

@@ -5,7 +5,7 @@ has chains of its own, whose marks decoders/decoder_matches.c reads.
 """
 
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import islice, product
 from math import ceil
 from typing import TYPE_CHECKING
@@ -24,9 +24,9 @@ from asr_oracle.decoding.graph import (
     Graph,
     any_speech,
 )
+from asr_oracle.decoding.word_units import HUMMED, Units, units_of_word
 from asr_oracle.errors import UsageError
 from asr_oracle.grammar.network import Ending
-from asr_oracle.grammar.reductions import with_reductions
 from asr_oracle.language.english import CONTEXT
 from asr_oracle.language.spoken_numbers import Kind
 from asr_oracle.model.lexicon import SILENCE
@@ -35,7 +35,6 @@ from asr_oracle.model.model import Model
 if TYPE_CHECKING:
     from asr_oracle.grammar import Grammar
 
-_Units = tuple[int, ...]
 _ENDING_MARKS = {Ending.MATCH: MATCH_END, Ending.WAKE: lib.ASR_WAKE_END, Ending.DECOY: GIVEN_UP}
 
 # In nats.
@@ -48,8 +47,11 @@ _GIVING_UP_PENALTY = 40.0  # for the beginning of a match that is not finished
 _ASIDE_STEPS, _ASIDE_STATE_PENALTY = 4.5, 0.25
 _ASIDE_AMID = 6.0  # more, within a match, or for a harmless one amid other speech
 _TWIN_PENALTY = 18.0  # more, where the grammar has the same words, which it would put in doubt
-_OPPOSITE_PENALTY = 6.0  # beyond the word's own
+# Beyond the word's own: for its opposite, for "unlock" as that of "lock", and for "and lock".
+_OPPOSITE_PENALTY, _PREFIX_PENALTY, _OPENING_AS_PREFIX = 6.0, 2.0, 10.0
+_DECOY_BONUS = 3.0  # so that in doubt "thirty" is out of a range, and not thirteen
 
+_PAUSE_STEPS = 12  # after dictation
 _HESITATION_STEPS = 8  # the least, or one would pass for a syllable
 _MOST_WAYS = 3  # of a phrase beside the grammar
 _MOST_NODES_WITH_ALL_ASIDES = 5000
@@ -95,6 +97,7 @@ class _Maker:
         self._heard = heard = grammar.heard
         self._silence = tuple(model.lexicon.units_of((SILENCE,)))
         self._units_of = cache(self._units_of_phrase)
+        self._units_of_word = cache(partial(units_of_word, model.lexicon))
         self._moves = cache(self._moves_by)
         self._aside_penalty = _ASIDE_STEPS * garbage_penalty(grammar, model)
         self._node_count = len(heard.final_costs)
@@ -109,32 +112,35 @@ class _Maker:
         choices = np.bincount(heard.sources, minlength=len(heard.final_costs))
         branching = _BRANCHING_PENALTY * np.log(choices.clip(1, _MOST_CHOICES))
         entering = np.where(heard.sources == 0, _MATCH_PENALTY, branching[heard.sources])
+        dictated = np.unique(heard.targets[self._is_dictated]).tolist()
+        self._dictating = {state: self._new_node() for state in dictated}
         self._costs = entering + heard.costs + _WORD_PENALTY
-        self._final_costs = heard.final_costs + branching
+        is_decoy = heard.endings == Ending.DECOY
+        self._final_costs = heard.final_costs + branching - _DECOY_BONUS * is_decoy
+        self._hummed = [frozenset[str]()] * len(choices)  # of the words that leave each state
+        firsts = [HUMMED.intersection(ways[0][:1]) for ways in grammar.pronunciations]
+        for source, _, word, _ in self._arcs(np.array(list(map(bool, firsts)))[heard.labels]):
+            self._hummed[source] |= firsts[word]
 
     def graph(self) -> Graph:
         within = frozenset(self._heard.sources.tolist()) - {0}
         self._add_words()
+        self._add_dictation()
         self._add_gaps(within)
         if self._grammar.context.pronunciations:
             self._add_opposites()
             self._add_asides(within)
             self._add_beginnings()
             self._add_continuations()
-        for node, cost in enumerate(self._final_costs.tolist()):
-            if cost < np.inf:
-                mark = _ENDING_MARKS[self._heard.endings[node]]
-                self._epsilons.append(Epsilon(node, self._after, cost, mark))
-            elif self._spots and node in within:
-                self._epsilons.append(Epsilon(node, self._after, _GIVING_UP_PENALTY, GIVEN_UP))
+        finals = self._add_endings(within)
         return Graph(
             len(self._model.lexicon.units),
             self._node_count,
             self._chains,
             self._epsilons,
-            frozenset({0, self._after}),
+            finals,
             self._grammar.meanings,
-            within if self._spots else frozenset(),
+            within.union(self._dictating.values()) if self._spots else frozenset(),
             _STATE_BONUS,
             None if self._grammar.dictation is None else self._model.language_model,
             guessed=self._grammar.guessed,
@@ -148,20 +154,29 @@ class _Maker:
         columns = (self._heard.sources, self._heard.targets, self._heard.labels, self._costs)
         return zip(*(each[wanted].tolist() for each in columns), strict=True)
 
+    def _ways(self, word: int, target: int) -> Iterable[tuple[Units, float]]:
+        spelling, listed = self._grammar.words[word], self._grammar.pronunciations[word]
+        return self._units_of_word(spelling, listed, self._hummed[target]).items()
+
     def _add_words(self) -> None:
-        self._ways = [
-            tuple(dict.fromkeys(tuple(self._model.lexicon.units_of(way)) for way in ways))
-            for ways in map(with_reductions, self._grammar.pronunciations)
-        ]
         self._chains += [
-            Chain(source, target, units, word, cost)
+            Chain(source, target, units, word, cost + own)
             for source, target, word, cost in self._arcs(~self._is_dictated)
-            for units in self._ways[word]
+            for units, own in self._ways(word, target)
         ]
-        self._epsilons += [
-            Epsilon(source, target, _MATCH_PENALTY * (source == 0), action=ANY_WORD, reports=True)
-            for source, target, _, _ in self._arcs(self._is_dictated)
-        ]
+
+    def _add_dictation(self) -> None:
+        """It has a node of its own. Its paths are apart by their last words there, and must meet at
+        the grammar's state before they enter a chain."""
+        garbage = any_speech(self._model.lexicon)
+        for source, target, _, _ in self._arcs(self._is_dictated):
+            nodes = self._dictating.get(source, source), self._dictating[target]
+            cost = _MATCH_PENALTY * (source == 0)
+            self._epsilons.append(Epsilon(*nodes, cost, action=ANY_WORD, reports=True))
+        for state, node in self._dictating.items():
+            self._epsilons.append(Epsilon(node, state))
+            self._chains.append(Chain(node, node, self._silence, SILENT))
+            self._chains.append(Chain(state, node, garbage, FILLER, _GARBAGE_IN_DICTATION))
 
     def _add_gaps(self, within: frozenset[int]) -> None:
         costs = dict.fromkeys(sorted(within), GARBAGE_WITHIN)
@@ -170,11 +185,30 @@ class _Maker:
         )
         costs |= dict.fromkeys([0, self._after], _GARBAGE_AROUND)
         garbage = any_speech(self._model.lexicon)
-        for node, cost in costs.items():
+        for node in (each for each in costs if each not in self._dictating):
             self._chains.append(Chain(node, node, self._silence, SILENT))
-            self._chains.append(Chain(node, node, garbage, FILLER, cost))
+            self._chains.append(Chain(node, node, garbage, FILLER, costs[node]))
 
-    def _units_of_phrase(self, phrase: str) -> list[_Units]:
+    def _add_endings(self, within: frozenset[int]) -> frozenset[int]:
+        """Returns the final nodes."""
+        finals = {0, self._after}
+        for node, cost in enumerate(self._final_costs.tolist()):
+            mark = _ENDING_MARKS[self._heard.endings[node]]
+            if cost == np.inf:
+                if self._spots and node in within:
+                    self._epsilons.append(Epsilon(node, self._after, _GIVING_UP_PENALTY, GIVEN_UP))
+            elif self._spots and node in self._dictating:
+                # Only a pause or the end stops it, or a command within it would be obeyed.
+                paused, last = self._new_node(), self._new_node()
+                self._chains.append(Chain(node, paused, self._silence * _PAUSE_STEPS, SILENT))
+                self._epsilons.append(Epsilon(paused, self._after, cost, mark))
+                self._epsilons.append(Epsilon(node, last, cost, mark))
+                finals.add(last)
+            else:
+                self._epsilons.append(Epsilon(node, self._after, cost, mark))
+        return frozenset(finals)
+
+    def _units_of_phrase(self, phrase: str) -> list[Units]:
         ways = product(*map(self._grammar.context.pronunciations.__getitem__, phrase.split()))
         units_of = self._model.lexicon.units_of
         found = [
@@ -190,14 +224,28 @@ class _Maker:
         for phrase in phrases:
             for units in self._units_of(phrase):
                 own = self._aside_penalty + (_STATE_BONUS + _ASIDE_STATE_PENALTY) * len(units)
-                nats = cost + own * (mark != lib.ASR_OPPOSITE)
-                self._chains.append(Chain(source, target, units, mark, nats))
+                self._chains.append(Chain(source, target, units, mark, cost + own))
 
     def _add_opposites(self) -> None:
-        opposites = self._grammar.context.opposites
+        listed, opposites = self._grammar.context
         for source, target, word, cost in self._arcs(np.isin(self._heard.labels, [*opposites])):
-            others = self._new_from(source, opposites[word])
-            self._add(source, target, others, lib.ASR_OPPOSITE, cost + _OPPOSITE_PENALTY)
+            for other in self._new_from(source, opposites[word]):
+                first, _, rest = other.partition(" ")
+                if first in CONTEXT["openings"]:
+                    if self._reached([source], rest):
+                        continue  # "and lock" is then an aside and a word of the grammar
+                    penalty = _OPENING_AS_PREFIX
+                else:
+                    has_prefix = other.endswith(self._grammar.words[word])
+                    penalty = _PREFIX_PENALTY if has_prefix else _OPPOSITE_PENALTY
+                if rest:
+                    ways = dict.fromkeys(self._units_of(other), 0.0)
+                else:
+                    ways = self._units_of_word(other, listed[other], self._hummed[target])
+                self._chains += [
+                    Chain(source, target, units, lib.ASR_OPPOSITE, cost + penalty + own)
+                    for units, own in ways.items()
+                ]
 
     def _add_asides(self, within: frozenset[int]) -> None:
         heard, count = self._heard, None if len(within) <= _MOST_NODES_WITH_ALL_ASIDES else 1
@@ -215,18 +263,23 @@ class _Maker:
         self._add_around(0, [0], "hesitations courtesies openings", lib.ASR_COURTESY)
         self._add_around(0, [0], "corrections", lib.ASR_CORRECTION)
         self._add_around(0, [0], "negations other_negations", lib.ASR_NEGATION)
-        if not self._spots:
+        if self._spots:
+            self._add_around(0, [0], "retractions", lib.ASR_RETRACTION)
+        else:
             lasts = heard.sources[np.isfinite(heard.final_costs[heard.targets])].tolist()
-            self._add_around(
-                self._after, lasts, "hesitations courtesies closings", lib.ASR_COURTESY
-            )
-            self._add_around(self._after, [], "retractions", lib.ASR_CONTINUATION)
+            self._add_around(self._after, lasts, "hesitations courtesies", lib.ASR_COURTESY)
+            # Where a sentence may go on, "cents" is likelier than "thanks".
+            more = _ASIDE_AMID * np.isfinite(heard.final_costs[heard.sources]).any()
+            self._add_around(self._after, lasts, "closings", lib.ASR_COURTESY, more)
+            self._add_around(self._after, [], "retractions short_retractions", lib.ASR_RETRACTION)
 
-    def _add_around(self, node: int, near: list[int], kinds: str, mark: int) -> None:
+    def _add_around(
+        self, node: int, near: list[int], kinds: str, mark: int, more: float = 0.0
+    ) -> None:
         """The grammar may have the same words from one of the states that are `near`."""
         for phrase in dict.fromkeys(each for kind in kinds.split() for each in CONTEXT[kind]):
             if not (self._spots and self._is_sentence(phrase)):
-                cost = _TWIN_PENALTY * bool(self._reached(near, phrase))
+                cost = more + _TWIN_PENALTY * bool(self._reached(near, phrase))
                 is_idle = self._spots and mark != lib.ASR_NEGATION
                 self._add(node, node, [phrase], mark, cost + _ASIDE_AMID * is_idle)
 
@@ -240,10 +293,10 @@ class _Maker:
         return states
 
     def _moves_by(self, word: str) -> dict[int, list[int]]:
-        labels = [at for at, each in enumerate(self._grammar.words) if each == word]
         moves: dict[int, list[int]] = {}
-        for source, target, _, _ in self._arcs(np.isin(self._heard.labels, labels)):
-            moves.setdefault(source, []).append(target)
+        for label in (at for at, each in enumerate(self._grammar.words) if each == word):
+            for source, target, _, _ in self._arcs(self._heard.labels == label):
+                moves.setdefault(source, []).append(target)
         return moves
 
     def _new_from(self, node: int, phrases: Iterable[str]) -> tuple[str, ...]:
@@ -265,9 +318,9 @@ class _Maker:
             )
             self._add(0, node, words, lib.ASR_CONTINUATION)
             self._chains += [
-                Chain(node, target, units, word, cost)
+                Chain(node, target, units, word, cost + own)
                 for _, target, word, cost in arcs
-                for units in self._ways[word]
+                for units, own in self._ways(word, target)
             ]
 
     def _add_continuations(self) -> None:

@@ -1,5 +1,6 @@
 """The fields of an asr_task that are for a grammar: see decoders/decoder.h."""
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +10,8 @@ from asr_oracle.decoding.match_graph import GARBAGE_WITHIN, garbage_penalty
 from asr_oracle.decoding.match_weights import weights_for
 from asr_oracle.decoding.packing import whole_cost
 from asr_oracle.decoding.task import Rows
-from asr_oracle.grammar.reductions import with_reductions
+from asr_oracle.decoding.word_units import HUMMED, units_of_word
+from asr_oracle.grammar.pronunciations.dictionary import VOWELS
 from asr_oracle.model.model import Model
 
 if TYPE_CHECKING:
@@ -58,9 +60,18 @@ def _pronunciations(grammar: "Grammar", model: Model) -> dict[str, np.ndarray]:
     """The asr_pronunciations of decoders/verifier.h."""
     firsts: list[int] = []
     cells: list[int] = []
-    for ways in map(with_reductions, grammar.pronunciations):
+    for word, ways in zip(grammar.words, grammar.pronunciations, strict=True):
         firsts.append(len(cells))
-        for units in filter(None, map(model.lexicon.units_of, ways)):
+        for units in filter(None, units_of_word(model.lexicon, word, ways, HUMMED)):
             cells += [len(units), *units]
         cells.append(0)
-    return {"first_ways": np.array(firsts, np.uint32), "ways": np.array(cells, np.uint16)}
+    return {
+        "first_ways": np.array(firsts, np.uint32),
+        "ways": np.array(cells, np.uint16),
+        "is_vowel": _vowels_among(model.lexicon.units),
+    }
+
+
+@lru_cache(maxsize=4)
+def _vowels_among(units: tuple[str, ...]) -> np.ndarray:
+    return np.array([unit.partition(".")[0] in VOWELS for unit in units], np.uint8)

@@ -13,7 +13,7 @@ from asr_oracle.model.settings import DecoderSettings
 
 AT_THE_EDGE = 6  # the place of the speech beside a match, in a word's evidence
 # The places of what is in nats: in the evidence of the whole, and in that of a word.
-_IN_NATS = ([1, 2], [1, 2, 8])
+_IN_NATS = ([1, 2], [1, 2, 10])
 
 
 class MatchWeights(NamedTuple):
@@ -33,20 +33,18 @@ class MatchWeights(NamedTuple):
         return weights
 
 
-# The sixth weight of a whole, which is against distorted speech, is set by hand.
 # With a language model, and so with the verifier's evidence.
 VERIFIED = MatchWeights(
-    alone=(6.47, 0.47, 3.83, -4.05, -3.5, 3.0, 5.88, 0.0, 2.51, 2.9),
-    spotting=(5.26, 0.65, 4.34, -4.47, -3.04, 3.0, 7.27, 1.95, 0.0, 4.79),
-    word=(-5.87, 0.0, -0.64, 0.5, -1.01, 4.78, 2.27, 3.81, 0.35, -1.0),
-    edge_in_spotting=1.65,
+    alone=(7.88, 0.22, 4.01, -4.25, -4.57, 3.56, 5.71, 0.19, 2.59, 3.96, 0.0),
+    spotting=(4.13, 0.58, 4.44, -5.09, -1.89, 3.73, 7.61, 2.49, 0.0, 5.03, 2.25),
+    word=(-6.43, 0.0, -1.37, 0.56, -1.74, 4.78, 1.99, 3.35, 0.69, -1.0, 1.4),
+    edge_in_spotting=1.09,
 )
-# The biases of `default` are folded in, so that models made from it by earlier releases need none.
 UNVERIFIED = MatchWeights(
-    alone=(5.3, 4.37, 0.0, -3.92, -3.36, 3.0, 6.32, 0.81, 3.45, 1.95),
-    spotting=(5.6, 4.57, 1.16, -4.23, -3.83, 3.0, 6.55, 2.74, 0.74, 4.7),
-    word=(-6.83, 3.47, -0.64, -0.18, -0.58, 4.34, 2.52, 0.0, 0.0, -1.0),
-    edge_in_spotting=2.73,
+    alone=(3.61, 4.21, 0.0, -3.47, -2.64, 5.51, 6.06, 0.89, 3.66, 1.63, 0.99),
+    spotting=(1.5, 3.87, 2.29, -4.37, -2.32, 2.76, 6.44, 3.82, 0.61, 6.7, 1.89),
+    word=(-6.95, 3.48, -0.31, -0.24, -0.5, 4.99, 2.91, 0.0, 0.0, -1.0, 0.0),
+    edge_in_spotting=3.87,
 )
 
 

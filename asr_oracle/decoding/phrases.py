@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import inf, prod
 
-from asr_oracle.decoding.decoder import NUMBER, PHRASE, WORD, Heard
+from asr_oracle.decoding.decoder import NUMBER, PHRASE, RETRACTION, WORD, Heard
 from asr_oracle.decoding.request import Request
 from asr_oracle.decoding.written import Span, written_forms
 from asr_oracle.transcript import Match, Number, Transcript, Word
@@ -14,10 +14,11 @@ from asr_oracle.transcript import Match, Number, Transcript, Word
 class Phrases:
     """Takes events, and lists the phrases that they finish. Each is a Transcript."""
 
-    def __init__(self, request: Request, channel: int = 0) -> None:
+    def __init__(self, request: Request, channel: int = 0, is_live: bool = False) -> None:
         self.request = request
         self.finished: list[Transcript] = []
-        self._channel = channel
+        self.has_retracted = False
+        self._channel, self._is_live = channel, is_live
         self._words: list[Word] = []
         self._indices: list[int] = []
         self._digits = b""
@@ -53,6 +54,9 @@ class Phrases:
                     self.finished.append(make(confidence))
                 self._words, self._indices, self._digits = [], [], b""
                 self._numbers, self._number_words = [], 0
+            elif kind == RETRACTION and not self._is_live:
+                self.finished.pop()
+                self.has_retracted = True
         return added
 
     def _end_number(self, confidence: float) -> None:

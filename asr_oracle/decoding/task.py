@@ -38,6 +38,8 @@ _FEW_ACTIVE, _MANY_ACTIVE = 168, 2048  # arcs
 _DECOY_ARCS = 320  # about so many of any grammar's are seldom active, and a device has little RAM
 _ACTIVE_FOR_EACH_ALTERNATIVE = 160
 _ACTIVE_FOR_EACH_ROOT_OF_NGRAMS = 1.5
+_ACTIVE_FOR_EACH_ROOT_OF_ARCS = 5.0
+_FEW_NODES = 128
 _RARE_WORD = 10.0  # its negative log probability, which the beam must hold
 _NARROW_BEAM = 120.0  # with one, a loop of words needs fewer active arcs
 _MATCH_LOOK_AHEAD, _MOST_LOOK_AHEAD = 3, 8  # steps
@@ -73,7 +75,7 @@ class Rows(NamedTuple):
         )
 
     def steps(self, seconds: float) -> int:
-        return max(round(min(seconds * 1000 / self.step_ms, 2**30)), 1)
+        return max(round(min(min(seconds, 2**30) * 1000 / self.step_ms, 2**30)), 1)
 
 
 class Task:
@@ -202,8 +204,13 @@ def _search(
     is_narrow = beam < _NARROW_BEAM and not has_matches
     arcs -= len(graph.epsilons)
     share = (arcs - _DECOY_ARCS * has_matches) // 3
+    if has_matches and share > _FEW_ACTIVE:  # a path is in few of the many copies of a rule
+        widest = int(np.bincount([each.source for each in graph.chains]).max())
+        share = min(share, round(_ACTIVE_FOR_EACH_ROOT_OF_ARCS * arcs**0.5) + widest)
     actives = max(min(arcs, _FEW_ACTIVE // (1 + is_narrow)), min(share, _MANY_ACTIVE), 1)
     nodes = min(graph.node_count * 4 // 3 + 1, actives // 2 + 8)
+    if has_matches:
+        nodes = min(nodes, max(actives // 4, _FEW_NODES))
     if is_steered:
         actives = max(actives, _FEW_ACTIVE if has_matches else 100 if is_narrow else 768)
         nodes = actives // 2

@@ -25,14 +25,22 @@ class Outcome(NamedTuple):
 
 class Transcriber:
     def __init__(
-        self, request: Request, sensitivity: float = 0.5, channel: int = 0, keep: bool = True
+        self,
+        request: Request,
+        sensitivity: float = 0.5,
+        channel: int = 0,
+        keep: bool = True,
+        is_live: bool = False,
     ) -> None:
-        """Without `keep`, phrases that were taken are left out of the final result."""
+        """Without `keep`, phrases that were taken are left out of the final result.
+
+        A live one has handed out its matches, so a speaker cannot take them back.
+        """
         self.request, self.sensitivity = request, sensitivity
         self._keep = keep
         self._taken = 0
-        self._decoder, self._phrases = Decoder(request.task), Phrases(request, channel)
-        self._ranking = request.ranking and (Decoder(request.ranking), Phrases(request, channel))
+        self._decoder, self._phrases = Decoder(request.task), Phrases(request, channel, is_live)
+        self._ranking = request.ranking and (Decoder(request.ranking), self._phrases.fork())
 
     def feed(self, scores: np.ndarray) -> list[Word]:
         """(steps, units + cues) -> the words that became final."""
@@ -53,9 +61,10 @@ class Transcriber:
         """With the last scores: the result, and then its alternatives if there are to be any."""
         events = self._decoder.finish(scores, self.sensitivity)
         self._add(events, duration)
-        best = Outcome(
-            self._phrases.finished, events[-1].confidence, events[-1].speech >= _LEAST_SPEECH
-        )
+        phrases_kept, confidence = self._phrases.finished, events[-1].confidence
+        if self._phrases.has_retracted:
+            confidence = joined(phrases_kept).confidence if phrases_kept else 0.0
+        best = Outcome(phrases_kept, confidence, events[-1].speech >= _LEAST_SPEECH)
         if not self._ranking or not (best.phrases or self.request.task.struct.decides_early):
             return [best]
         decoder, phrases = self._ranking

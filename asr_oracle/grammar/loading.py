@@ -15,6 +15,9 @@ from asr_oracle.grammar.source import checked_list, read_lists, read_source
 from asr_oracle.model.grammar_source import GrammarSource
 from asr_oracle.model.model import Model
 
+_REAL: Any = Real  # so that a type checker lets it be compared
+_FOR_EVER = 1e9  # seconds
+
 
 def grammar_for(
     model: Model,
@@ -62,9 +65,9 @@ def completed(
         source = replace(source, wake=wake)
     if wake_timeout is None:
         return source
-    if not (source.wake and isinstance(wake_timeout, Real) and 0 < float(wake_timeout) < inf):
+    if not (source.wake and isinstance(wake_timeout, _REAL) and 0 < wake_timeout < inf):
         raise UsageError("a wake timeout is a number of seconds above 0, and needs a wake phrase")
-    return replace(source, wake_timeout=float(wake_timeout))
+    return replace(source, wake_timeout=float(min(wake_timeout, _FOR_EVER)))
 
 
 def source_for(model: Model, grammar: Any, phrases: Any, lexicon: Any) -> GrammarSource | None:

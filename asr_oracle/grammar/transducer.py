@@ -41,7 +41,6 @@ _FINAL = 0
 _GROUPS = {",000": Meaning(Kind.GROUP, 3), ",000000": Meaning(Kind.GROUP, 6)}
 _MOST_STEPS = 3 * MAX_SIZE  # bounds the time, where sharing keeps the size small
 _STEPS_FOR_A_CALL = 10
-_DECOY_COST = 2 * tree.COST_SCALE  # in doubt, what was said is rather a sentence of the grammar
 _BUILT_IN_ACTIONS = {"times": Do.ADD, "print": Do.PRINT}  # which follow their item
 
 
@@ -222,7 +221,7 @@ class Builder:
         start = self._build(item, after, scope)
         if kind == "decoy":
             self.has_decoys = True
-            return self._node(BRANCH, (self._node(DECOY, 0, start),), (_DECOY_COST,))
+            return self._node(DECOY, 0, start)
         if kind == "part":
             return start
         return self._act((Do.WRITE if kind == "write" else Do.COMPUTE, "", value), start)

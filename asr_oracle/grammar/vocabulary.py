@@ -24,6 +24,14 @@ def _spelt_out(word: str) -> tuple[str, ...]:
     return sum((ways[0] for ways in names), ()) if all(names) else ()
 
 
+def _as_itself(word: str, ways: Pronunciations) -> Pronunciations:
+    """The dictionary says "dr" as "doctor". The grammar has that too, and each would cast doubt on
+    the other."""
+    readings = english.ABBREVIATIONS.get(word, []) + english.UNITS.get(word, [])
+    taken = {way for each in readings if " " not in each for way in look_up(each)}
+    return tuple(way for way in ways if way not in taken)
+
+
 class Vocabulary:
     """The user's lexicon comes first, then the model's own words, the dictionary, and a guess."""
 
@@ -83,7 +91,7 @@ class Vocabulary:
             if word in guesses and (len(word) < _SHORTEST_ACRONYM or "." in word):
                 guesses.remove(word)
                 return (spelt,)
-            return (*ways, spelt)
+            return (*_as_itself(word, ways), spelt)
         if word in self.verbalizer.plurals and (spelt := _spelt_out(word[:-1])):
             return (*ways, spelt + _ENDINGS.get(spelt[-1], ("Z",)))
         return (*ways, *(tuple(way.split()) for way in english.PRONUNCIATIONS.get(word, ())))

@@ -35,7 +35,8 @@ OTHER_NAMES: dict[str, list[str]] = _DATA["other_names"]
 AS_IN: list[str] = _DATA["as_in"]
 PRONUNCIATIONS: dict[str, list[str]] = _DATA["pronunciations"]
 FUNCTION_WORDS = {key: frozenset(each.split()) for key, each in _DATA["function_words"].items()}
-NEGATIVE_PREFIXES: list[str] = _DATA["negative_prefixes"]
+NEGATIVE_PREFIXES: dict[str, list[str]] = _DATA["negative_prefixes"]
+UNDOABLE = frozenset(_DATA["undoable"].split())
 OPPOSITES = {
     one: (other,)
     for pair in _DATA["opposites"].split()

@@ -200,6 +200,8 @@ static void report(void *recognizer, const asr_event *event)
 #if ASR_DICTATES
     make_room(recognizer, event);
 #endif
+    if (event->kind == ASR_EVENT_RETRACTION)
+        return; /* the listener has had the match already */
     if (event->kind == ASR_EVENT_GUESS)
         add_guess(recognizer, spelling(event->word));
     else if (event->kind >= ASR_EVENT_SPEECH_START)

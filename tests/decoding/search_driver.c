@@ -5,7 +5,7 @@
 
 #include "decoder.h"
 
-enum { TASK, ARCS, NODES, UNITS, WORDS, READINGS, MOVES, ACCEPTING, OWN_WORDS, FIRST_WAYS, WAYS, TREE, SCORES = TREE + 10, PARTS };
+enum { TASK, ARCS, NODES, UNITS, WORDS, READINGS, MOVES, ACCEPTING, OWN_WORDS, FIRST_WAYS, WAYS, IS_VOWEL, TREE, SCORES = TREE + 10, PARTS };
 
 static void print(void *context, const asr_event *event)
 {
@@ -45,7 +45,7 @@ int main(void)
         task->rules.readings = parts[READINGS];
         task->rules.acceptor = sizes[MOVES] ? parts[MOVES] : NULL;
         task->rules.accepting = parts[ACCEPTING];
-        task->pronunciations = (asr_pronunciations){parts[FIRST_WAYS], sizes[WAYS] ? parts[WAYS] : NULL};
+        task->pronunciations = (asr_pronunciations){parts[FIRST_WAYS], sizes[WAYS] ? parts[WAYS] : NULL, parts[IS_VOWEL]};
         if (sizes[TREE]) {
             const asr_language_model given = task->graph.language;
             void **at = parts + TREE;

@@ -62,6 +62,7 @@ class TestAMatch:
             ("no _ an agent please", "agent"),
             ("not billing _ i mean the agent", "agent"),
             ("do not disturb", "quiet"),
+            ("could you un lock the front door", "unlock"),
             ("i don't like it _ _ _ _ _ _ _ _ unlock the back door", "unlock"),
             ("set a timer for two hours", "timer"),
             ("no", "answer"),
@@ -108,7 +109,7 @@ def test_another_word_is_a_rival_unless_it_sounds_the_same(said, has_rival):
     # The word is out of the verifier's reach by the time that the match is judged.
     scores = scores_of(model, f"okay {said} {'_ ' * 20}")
     _, word, *_ = decode(request.task.changed(least_log_odds=-99), scores)
-    assert (word.rival_lead > 10, word.burst > 5) == (has_rival, has_rival)
+    assert (word.rival_lead > 10, word.excess > 5) == (has_rival, has_rival)
 
 
 def test_dictation_fills_a_slot_between_the_grammar_s_words():
@@ -119,6 +120,48 @@ def test_dictation_fills_a_slot_between_the_grammar_s_words():
         assert heard.text == "remind me to not call the bank at noon"
     with pytest.raises(UsageError, match="<dictation> needs a language model"):
         hear("_", "default", grammar)
+
+
+def test_a_command_within_dictation_is_not_obeyed():
+    grammar = """public <remind> = remind me to <dictation> {what};
+        public <light> = turn on the kitchen light;"""
+    said = "remind me to go and turn on the kitchen light _ _ _ _ _ _ turn on the kitchen light"
+    remind, light = hear(said, grammar=grammar, find=True).matches
+    assert (remind.slots, light.intent) == ({"what": "go and turn on the kitchen light"}, "light")
+
+
+@pytest.mark.parametrize("name", ["english", "default"])
+@pytest.mark.parametrize(
+    ("said", "heard"),
+    [
+        ("unlock the front door never mind", []),
+        ("unlock the front door _ _ cancel that _ set a timer for two hours", ["timer"]),
+        ("do not disturb _ _ _ unlock the back door _ forget it _ never mind", ["quiet"]),
+        (f"unlock the front door {'_ ' * 15} never mind", ["unlock"]),
+        ("never mind _ unlock the front door", ["unlock"]),
+    ],
+)
+def test_a_match_that_is_taken_back_is_left_out_of_a_recording(said, heard, name):
+    found = hear(said, name, find=True)
+    assert [each.intent for each in found.matches] == heard
+    assert found.confidence == pytest.approx(found.matches[0].confidence if heard else 0)
+
+
+def test_a_stream_keeps_the_match_that_it_has_handed_out():
+    model = recognizer("english").model
+    live = Transcriber(request_for(model, grammar=HOUSE, find=True), is_live=True)
+    (outcome,) = live.finish(scores_of(model, "unlock the front door _ never mind"), np.inf)
+    assert [each.intent for each in outcome.phrases] == ["unlock"]
+
+
+def test_an_abbreviation_casts_no_doubt_on_what_it_stands_for():
+    heard = hear("call doctor smith", grammar=None, phrases=["call Dr. Smith"])
+    assert (heard.text, heard.confidence > 0.9) == ("call doctor smith", True)
+
+
+def test_a_timeout_may_be_too_large_for_a_float():
+    said = "hey jarvis do not disturb"
+    assert intents(said, wake="hey jarvis", wake_timeout=10**400) == ["quiet"]
 
 
 def test_a_code_with_letters_is_a_number():
@@ -199,7 +242,21 @@ def test_recordings_that_were_once_misheard(shared, recording, grammar, values):
         assert next(iter(heard.slots.values()), heard.intent) == values
 
 
-@pytest.mark.skipif(not shutil.which("flite"), reason="needs flite")
+@pytest.fixture
+def synthetic(tmp_path):
+    """What each of flite's voices is heard to say. A model may mishear one of the four."""
+    if not shutil.which("flite"):
+        pytest.skip("needs flite")
+
+    def heard(text, voices=("kal16", "awb", "rms", "slt"), **options):
+        for voice in voices:
+            path = tmp_path / "said.wav"
+            subprocess.run(["flite", "-voice", voice, "-t", text, "-o", path], check=True)
+            yield recognizer("english").transcribe(path, **options)
+
+    return heard
+
+
 @pytest.mark.parametrize(
     ("voice", "said", "intent"),
     [
@@ -209,17 +266,53 @@ def test_recordings_that_were_once_misheard(shared, recording, grammar, values):
         ("slt", "could you pause the music", "pause the music"),
     ],
 )
-def test_a_contracted_negation_is_told_from_a_request(tmp_path, voice, said, intent):
-    path, phrases = tmp_path / "said.wav", ["turn off the fan", "pause the music"]
-    subprocess.run(["flite", "-voice", voice, "-t", said, "-o", path], check=True)
-    assert recognizer("english").transcribe(path, phrases=phrases).intent == intent
+def test_a_contracted_negation_is_told_from_a_request(synthetic, voice, said, intent):
+    (heard,) = synthetic(said, [voice], phrases=["turn off the fan", "pause the music"])
+    assert heard.intent == intent
 
 
-def test_clipped_speech_gives_nothing(shared):
-    sets, english = shared / "speech" / "sets", recognizer("english")
-    said = [read_clip(each, 8000) for each in read_utterances(sets / "an4-other-dev.jsonl")]
-    clipped = np.clip(100 * np.concatenate(said), -1, 1)
-    assert not english.transcribe(clipped, 8000, grammar="timer", find=True).matches
+@pytest.mark.parametrize(
+    ("said", "phrases", "intent"),
+    [
+        ("could you unlock the door", ["lock the door", "unlock the door"], "unlock the door"),
+        ("would you unlock the door", ["lock the door", "unlock the door"], "unlock the door"),
+        ("can you lock the door", ["lock the door", "unlock the door"], "lock the door"),
+        ("could you unlock the door", ["lock the door"], None),
+        ("and lock the front door", ["unlock the front door"], None),
+        ("unmute", ["mute"], None),
+    ],
+)
+def test_a_prefix_is_neither_lost_nor_made_up(synthetic, said, phrases, intent):
+    assert [each.intent for each in synthetic(said, phrases=phrases)].count(intent) >= 3
+
+
+@pytest.mark.parametrize(
+    ("said", "grammar", "value"),
+    [
+        ("wait thirty minutes", "public <a> = wait (1..20) {x} minutes;", None),
+        ("wait forty minutes", "public <a> = wait (1..20) {x} minutes;", None),
+        ("wait fifteen minutes", "public <a> = wait (1..99) {x} minutes;", "15"),
+        ("set it to forty degrees", "public <a> = set it to (1..20) {x} degrees;", None),
+        ("march the first nineteen ninety", "date", "1990-03-01"),
+        ("seventy five, thanks", "amount", "75.00"),
+        ("note leave in five minutes", "public <a> = note <dictation> [in <duration> {x}];", "300"),
+    ],
+)
+def test_a_number_keeps_its_value_beside_the_next_word(synthetic, said, grammar, value):
+    heard = synthetic(said, grammar=grammar)
+    assert [next(iter(each.slots.values()), None) for each in heard].count(value) >= 3
+
+
+def test_cents_are_not_taken_for_thanks(synthetic):
+    totals = [each.slots.get("total") for each in synthetic("seventy five cents", grammar="amount")]
+    assert {"0.75"} <= set(totals) <= {"0.75", None}
+
+
+@pytest.mark.parametrize("name", ["english", "default"])
+def test_clipped_speech_gives_nothing(shared, name):
+    utterances = read_utterances(shared / "speech" / "sets" / "an4-other-dev.jsonl")
+    clipped = np.clip(100 * np.concatenate([read_clip(each, 8000) for each in utterances]), -1, 1)
+    assert not recognizer(name).transcribe(clipped, 8000, grammar="timer", find=True).matches
 
 
 def test_kitchen_noise_gives_nothing(shared):

@@ -25,7 +25,7 @@ HERE = Path(__file__).parent
 NATIVE = HERE.parents[1] / "decoders"
 FLAGS = "-std=c99 -pedantic -Wall -Wextra -Werror -O0 -g -fno-sanitize-recover=all"
 ARRAYS = ("arcs", "nodes", "units", "words", "readings", "acceptor", "accepting", "own_words")
-ARRAYS += ("first_ways", "ways", *language_model.ARRAYS)
+ARRAYS += ("first_ways", "ways", "is_vowel", *language_model.ARRAYS)
 ACCEPTORS = [
     None,
     None,

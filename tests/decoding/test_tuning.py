@@ -123,12 +123,12 @@ def test_trials_teach_a_match_from_a_near_miss(house, spots):
 
 def test_the_evidence_that_is_fitted_is_what_the_decoder_weighs(house):
     grammar = compile_grammar(GrammarSource(phrases=("call the agent",)), house.lexicon)
-    whole, word = np.linspace(-0.4, 0.4, 20).reshape(2, 10)
+    whole, word = np.linspace(-0.4, 0.4, 22).reshape(2, 11)
     task = Request(house.model, grammar).task
     task = task.changed(whole_weights=[*whole], word_weights=[*word], least_log_odds=-99)
     *words, match, _ = decode(task, house.scores("* call * the agent * * * * *", noise=3))
     evidence = evidence_of(task, words, match)
-    assert (match.kind, all(evidence[0, :5]), evidence.shape) == (PHRASE, True, (4, 10))
+    assert (match.kind, all(evidence[0, :5]), evidence.shape) == (PHRASE, True, (4, 11))
     against = np.exp(evidence[0] @ whole) + np.exp(evidence[1:] @ word).sum()
     assert match.fit == pytest.approx(-np.log(against), abs=1e-3)
 

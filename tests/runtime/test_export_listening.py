@@ -177,3 +177,8 @@ def test_a_grammar_without_examples_gets_plain_ones_for_each_intent(model):
     waiting, stopping = things_to_say(CModel(model.model, listening, 48), listening)
     assert re.fullmatch("wait (two|three|four|five|six|seven|eight|nine) seconds", waiting)
     assert stopping == "stop"
+
+
+@pytest.mark.parametrize("grammar", ["amount", "date"])
+def test_a_grammar_with_free_numbers_fits_an_esp32(tmp_path, grammar):
+    assert asr_oracle.export("default", "c", tmp_path, grammar=grammar).ram_bytes < 160 * 1024

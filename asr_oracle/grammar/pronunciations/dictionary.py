@@ -15,6 +15,7 @@ PHONES = tuple(
     """AA AE AH AO AW AY B CH D DH EH ER EY F G HH IH IY JH K L M N NG OW OY P R S SH T TH UH UW V W
     Y Z ZH""".split()  # noqa: SIM905
 )
+VOWELS = frozenset(phone for phone in PHONES if phone[0] in "AEIOU")
 DICTIONARY_FILE = Path(__file__).with_name("cmudict.zip")
 
 

@@ -29,7 +29,7 @@ _LONGER = """bedroom, catalog, update, download, online, stopwatch, leftover, ye
 _DIGITS = "#JSGF V1.0; grammar digits; public <number> = <digits> {digits};"
 _FALSE_WAKES = 0.5  # an hour, for each phrase
 _SENTENCES, _MOST_WORDS = ("libri", "libri2", "voice2"), 10
-_HITS = {True: 0.955, False: 0.94}  # of true sentences, with a language model and without
+_HITS = {True: 0.96, False: 0.94}  # of true sentences, with a language model and without
 _TRUE_WEIGHT = 3.0
 _MISS_WEIGHTS = ((1, 0.3), (2, 1.0), (None, 1.5), (None, 1.5))  # by the phones that differ
 _DRINK = "coffeeDrink"
@@ -96,7 +96,10 @@ class DevSets:
             Trial(menu, replies + self._amid_speech(replies)),
             Trial(digits, strings + self._amid_speech(strings)),
             Trial(
-                self._list(wake_phrases), wakes + sentences, True, _FALSE_WAKES * len(wake_phrases)
+                self._list(wake_phrases),
+                _weighed(wakes + sentences, _TRUE_WEIGHT),
+                True,
+                _FALSE_WAKES * len(wake_phrases),
             ),
             Trial(commands, short[::2] + _weighed(few, 0.2), spots=True),
             Trial(self._list(pairs), _weighed(few, _TRUE_WEIGHT), spots=True),
@@ -104,11 +107,24 @@ class DevSets:
         ]
         unheard = [Example(self._acoustics.scores(each), ()) for each in self._unheard]
         trials += [Trial(menu, unheard, spots) for spots in (False, True)]
-        trials += self._near_misses() + (self._orders(orders_grammar) if orders_grammar else [])
+        trials += self._distorted(menu) + self._near_misses()
+        trials += self._orders(orders_grammar) if orders_grammar else []
         if self._model.language_model is None:  # it would miss whole wake phrases instead
             return trials
         halves, longer = _weighed(short[::2] + wakes[::2], 0.5), self._list(_LONGER.split(","))
         return [*trials, Trial(longer, halves), Trial(longer, halves, True)]
+
+    def _distorted(self, menu: Grammar) -> list[Trial]:
+        """Speech so clipped that any words fit it, above all those of a grammar with numbers."""
+        clipped = self._examples("libri-other-dev", change=self._clipped, every=8)
+        timer = compile_grammar(read_source("timer"), self._model.lexicon)
+        pairs = ((menu, clipped), (timer, _weighed(clipped, 3 * _TRUE_WEIGHT)))
+        return [Trial(*each, spots) for each in pairs for spots in (False, True)]
+
+    def _clipped(self, samples: np.ndarray) -> np.ndarray:
+        """By 25 to 55 dB."""
+        gain = 10 ** (self._random.uniform(25, 55) / 20) / max(np.abs(samples).max(), 1e-9)
+        return (samples * np.float32(gain)).clip(-1, 1)
 
     def _near_misses(self) -> list[Trial]:
         """Each short sentence against its own text, and against that with one word changed."""
@@ -133,8 +149,8 @@ class DevSets:
     def _orders(self, path: Path) -> list[Trial]:
         source = read_source(path)
         grammar = compile_grammar(source, self._model.lexicon)
-        clean = self._examples("orders-dev", _TRUE_WEIGHT)
-        noisy = self._examples("orders-dev", _TRUE_WEIGHT, self._in_noise)
+        clean = self._examples("orders-dev", 2 * _TRUE_WEIGHT)
+        noisy = self._examples("orders-dev", 2 * _TRUE_WEIGHT, self._in_noise)
         others = self._amid_speech(_weighed(clean[::4], 1)) + self.sentences[::8]
         trials = [Trial(grammar, clean + noisy + others), Trial(grammar, noisy[::2], True)]
         for drink in sorted({(each.slots or {}).get(_DRINK, "") for each in clean} - {""}):

@@ -18,11 +18,12 @@ from asr_oracle.training.tuning.examples import Example, Trial
 _ANY = -1e9
 _SIZE: int = lib.ASR_EVIDENCE
 _SPREAD = 1.5  # how far few examples may move a weight from its prior
+_SMOOTHING = 0.01  # of the true matches: those so near the threshold all have a say in it
 _SCALES = (0.25, 4.0)
 _FREE, _UP = (None, None), (0.0, None)
 _GUESSED = (-1.0, 0.0)  # no near miss has a guessed word in the wrong place, to hold this back
-_WHOLE_LIMITS = (_FREE, _UP, _UP, _FREE, _FREE, _UP, _UP, _UP, _UP, _UP)
-_WORD_LIMITS = (_FREE, _UP, _FREE, _FREE, _FREE, _UP, _UP, _UP, _UP, _GUESSED)
+_WHOLE_LIMITS = (_FREE, _UP, _UP, _FREE, _FREE, _UP, _UP, _UP, _UP, _UP, _UP)
+_WORD_LIMITS = (_FREE, _UP, _FREE, _FREE, _FREE, _UP, _UP, _UP, _UP, _GUESSED, _UP)
 _Meaning = tuple[str | None, Mapping[str, str]]  # an intent, if it is known, and slots
 
 
@@ -91,19 +92,13 @@ def _agree(wanted: _Meaning, meant: Any) -> bool:
 
 
 def evidence_of(task: Task, words: Sequence[Heard], match: Heard) -> np.ndarray:
-    names = (
-        "speech",
-        "word",
-        "start",
-        "end",
-        "fit",
-        "rival_lead",
-        "burst",
-        "clear",
-        "spread",
-        "abutting",
-    )
-    events = ffi.new("asr_event[]", [{name: getattr(x, name) for name in names} for x in words])
+    names = ("speech", "word", "start", "end", "fit", "clear", "spread", "abutting")
+    fields = [
+        {name: getattr(x, name) for name in names}
+        | {"verdict": (x.rival_lead, x.excess, x.first_loss, x.last_loss)}
+        for x in words
+    ]
+    events = ffi.new("asr_event[]", fields)
     evidence = np.empty((1 + len(words), _SIZE), np.float32)
     graph, cells = ffi.addressof(task.struct, "graph"), ffi.from_buffer("float[]", evidence)
     lib.asr_match_evidence(graph, events, len(words), match.speech, cells)
@@ -214,7 +209,8 @@ def _threshold(hearings: list[Hearing], weights: np.ndarray) -> float:
         found = Evidence(held)
         true = np.sort(found.log_odds(weights)[found.is_right])[::-1]
         wanted = sum((each.trial.hits or 0) * each.wanted for each in asked)
-        threshold = float(np.interp(wanted, np.arange(len(true)) + 0.5, true)) if len(true) else 0.0
+        near = wanted + _SMOOTHING * len(true) * np.linspace(-1, 1, 9)
+        threshold = np.interp(near, np.arange(len(true)) + 0.5, true).mean() if len(true) else 0.0
     for each in (each for each in hearings if len(each.proposals) > each.allowed):
         found = Evidence([each])
         false = np.sort(found.log_odds(weights)[~found.was_said])[::-1]
