@@ -280,6 +280,7 @@ def test_a_contracted_negation_is_told_from_a_request(synthetic, voice, said, in
         ("could you unlock the door", ["lock the door"], None),
         ("and lock the front door", ["unlock the front door"], None),
         ("unmute", ["mute"], None),
+        ("restart the timer", ["start the timer"], None),
     ],
 )
 def test_a_prefix_is_neither_lost_nor_made_up(synthetic, said, phrases, intent):
