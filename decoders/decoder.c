@@ -52,7 +52,6 @@ void asr_word_event(asr_event *event, const asr_link *word, int margin, int gap_
     asr_start_event(event, ASR_EVENT_WORD);
     event->word = word->word;
     event->speech = word->speech;
-    event->is_from_language_model = (word->how & ASR_FROM_TREE) != 0;
     event->start = word->end - word->steps;
     event->end = word->end;
     event->margin = asr_in_nats(margin);

@@ -92,7 +92,7 @@ typedef struct {
     float gap_margin;           /* the same, for a word more in the gap before it */
     float fit;                  /* nats below the best units: a step for a word, in all for DONE */
     char digits[12];            /* those of all events, joined, are the digits; none for a match */
-    uint8_t is_number, is_from_language_model;  /* of a word */
+    uint8_t is_number, doubts;  /* of a word; decoder_numbers.c counts them */
     asr_verdict verdict;        /* on a match's word */
     uint8_t clear;              /* its steps that are clearly speech */
     uint8_t spread;             /* eighths of a nat by which the mean unit has trailed the best */

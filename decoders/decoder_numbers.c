@@ -1,12 +1,14 @@
 /* Without a grammar: when a word is final, its digits, where a number or sentence ends, and confidence.
  *
  * A word is right with probability logistic(word_bias + margin_weight * log(1 + margin / 10)
- * - fit_weight * fit), with language_bias more if the language model chose it. A gap lacks no word
- * with logistic(gap_bias + margin_weight * log(1 + margin / 10)). A number's confidence is the
- * product over its words and gaps. */
+ * - fit_weight * fit + language_bias * doubts). It has one doubt if the language model chose it,
+ * and two if it opens a number amid other speech, where the language model would not have it. A gap
+ * lacks no word with logistic(gap_bias + margin_weight * log(1 + margin / 10)). A number's
+ * confidence is the product over its words and gaps. */
 #include "decoder_private.h"
 
 #define UNKNOWN_RIVAL 1.5f      /* log odds; a dictated word may stand for one that the model lacks */
+#define AMID_SPEECH 2           /* doubts */
 #define UNHEARD_PARTING 0.5f    /* the most belief in 40 and 2, where no pause parts "forty two" */
 
 static void write_digits(asr_decoder *decoder, asr_reading reading, asr_event *event)
@@ -162,13 +164,26 @@ static void add_word(asr_decoder *decoder, asr_event *word, int gap_margin, int 
     hold(decoder, word);
 }
 
-/* Beside a language model, the words of a string are never so: they have beaten it already. */
-static int is_doubtful(const asr_decoder *decoder, const asr_event *word)
+static asr_event judged(const asr_task *task, asr_event word, int doubts)
+{
+    float bias = task->word_bias + task->language_bias * (float)doubts;
+    if (word.word >= task->graph.word_count) bias -= UNKNOWN_RIVAL;
+    word.doubts = (uint8_t)doubts;
+    word.confidence = asr_belief(task, bias - task->fit_weight * word.fit, word.margin);
+    return word;
+}
+
+static int is_doubtful(const asr_decoder *decoder, float confidence)
 {
     const asr_task *task = decoder->task;
-    return word->confidence < task->least_word_confidence && !task->dictates && !task->search.follows_acceptor
-           && asr_can_end(&task->rules, decoder->reader_state)
-           && (word->is_from_language_model || !task->graph.language.branches);
+    return confidence < task->least_word_confidence && !task->dictates && !task->search.follows_acceptor
+           && asr_can_end(&task->rules, decoder->reader_state);
+}
+
+/* Whether the word has beaten a language model, and no other speech is known to be around it. */
+static int is_alone(const asr_task *task, const asr_event *word)
+{
+    return task->graph.language.branches && !task->dictates && !word->doubts;
 }
 
 /* Whether this word makes a number of the tentative one before it. */
@@ -180,9 +195,10 @@ static int completes(const asr_decoder *decoder, asr_word next)
     return flags & ASR_NEEDS_NEXT ? next.flags & ASR_IS_DIGIT : next.meaning != 0;
 }
 
-static void resolve_tentative(asr_decoder *decoder, int is_number)
+static void resolve_tentative(asr_decoder *decoder, int is_number, uint32_t speech_after)
 {
     asr_event word = decoder->tentative;
+    is_number |= is_alone(decoder->task, &word) && speech_after < decoder->task->rules.speech_steps;
     decoder->has_tentative = 0;
     word.is_number &= (uint8_t)(is_number != 0);
     if (is_number || decoder->task->dictates) add_word(decoder, &word, ASR_SURE, 0);
@@ -200,14 +216,14 @@ void asr_numbers_take(void *context, const asr_link *link, int margin, int gap_m
     word.start = asr_later(word.start, last_end);
     word.end = asr_later(word.end, word.start + 1);
     word.is_number = known.meaning != 0;
-    float bias = task->word_bias + (word.is_from_language_model ? task->language_bias : 0);
-    if (link->word >= task->graph.word_count) bias -= UNKNOWN_RIVAL;
-    word.confidence = asr_belief(task, bias - task->fit_weight * word.fit, word.margin);
+    word = judged(task, word, (link->how & ASR_FROM_TREE) != 0);
     const int is_joined = !asr_gap_parts_words(&task->rules, word.start - last_end, word.speech);
 
-    if (decoder->has_tentative) resolve_tentative(decoder, is_joined && completes(decoder, known));
+    if (decoder->has_tentative) resolve_tentative(decoder, is_joined && completes(decoder, known), word.speech);
     const int goes_on = decoder->is_open && decoder->is_number && is_joined && !decoder->skipped_speech;
-    if (link->how & ASR_TENTATIVE ? !(goes_on && known.flags & ASR_IS_DIGIT) : !goes_on && is_doubtful(decoder, &word)) {
+    const asr_event wary = !goes_on && is_alone(task, &word) ? judged(task, word, AMID_SPEECH) : word;
+    if (word.speech + decoder->skipped_speech >= task->rules.speech_steps) word = wary;
+    if (link->how & ASR_TENTATIVE ? !(goes_on && known.flags & ASR_IS_DIGIT) : !goes_on && is_doubtful(decoder, wary.confidence)) {
         decoder->tentative = word;
         decoder->has_tentative = 1;
     } else {
@@ -299,7 +315,8 @@ void asr_numbers_decide(asr_decoder *decoder)
     quiet -= rules->join_steps / 2;
     if (decoder->has_tentative) {
         if (!asr_gap_parts_words(rules, quiet, speech)) return;
-        resolve_tentative(decoder, 0);
+        if (kind != ASR_SILENT && speech < rules->speech_steps && is_alone(decoder->task, &decoder->tentative)) return;
+        resolve_tentative(decoder, 0, speech);
     }
     quiet += asr_later(search->last_end, decoder->end) - decoder->end;
     speech += decoder->skipped_speech;
@@ -316,7 +333,7 @@ void asr_numbers_decide(asr_decoder *decoder)
 void asr_numbers_finish(asr_decoder *decoder, const asr_ending *ending, asr_event *done)
 {
     const asr_task *task = decoder->task;
-    if (decoder->has_tentative) resolve_tentative(decoder, 0);
+    if (decoder->has_tentative) resolve_tentative(decoder, 0, (uint32_t)ending->speech);
     if (decoder->is_open) end_number(decoder, ending->gap_margin);
     else done->gap_margin = asr_in_nats(ending->gap_margin);
     end_groups(decoder, ending->gap_margin);

@@ -36,7 +36,7 @@ class Heard(NamedTuple):
     fit: float
     padded_digits: bytes
     is_number: int
-    is_from_language_model: int
+    doubts: int
     rival_lead: int
     excess: int
     first_loss: int

@@ -60,7 +60,9 @@ class DevSets:
     def numbers(self) -> list[Example]:
         # As in the test sets, a sentence's "oh" or "hundred" is neither wanted nor an error.
         unclear = set(self._model.lexicon.words) - {*DIGIT_NAMES, "and"}
-        examples = [each for each in self.sentences if unclear.isdisjoint(each.words)]
+        # Clear reading alone has too few false numbers to tune on.
+        harder = self._examples("libri2-other-dev", every=2) + self._examples("voice2-other-dev")
+        examples = [each for each in self.sentences + harder if unclear.isdisjoint(each.words)]
         strings = []
         for name in self._names("digits"):
             examples += (clean := self._examples(name, 3))

@@ -57,6 +57,6 @@ def _evidence(events: Sequence[Heard]) -> Iterator[tuple[float, ...]]:
     """What multiplies each coefficient, for each factor of the confidence that the C computes."""
     for event in events:
         if event.kind == WORD:
-            yield 1, np.log1p(event.margin / 10), -event.fit, 0, event.is_from_language_model
+            yield 1, np.log1p(event.margin / 10), -event.fit, 0, event.doubts
         if event.gap_margin * SCALE < lib.ASR_SURE:
             yield 0, np.log1p(event.gap_margin / 10), 0, 1, 0

@@ -44,12 +44,12 @@ _LANGUAGE_START: dict[str, Any] = {
 }
 _DICTATION_GRID: Grid = {"language_weight": (2, 2.5, 3, 3.5, 4), "filler_penalty": (-2, 0, 1, 3, 5)}
 _LANGUAGE_GRID: Grid = {
-    "word_penalty": (2, 5, 8, 12, 16),
+    "word_penalty": (3, 5, 7, 10, 13, 17),
     "switch_penalty": (12, 17, 22, 28, 35),
     "opening_penalty": (0, 3, 6, 10, 15),
     "cue_weight": (0, 0.15, 0.3, 0.5),
 }
-_LEAST_CONFIDENCES = (0.0, 0.3, 0.45, 0.6, 0.7)
+_LEAST_CONFIDENCES = (0.0, 0.45, 0.6, 0.7, 0.8)
 _PRICE_OF_EXCESS = 2.0  # more errors, for each false alarm beyond the rate
 _LEADS = (12.0, 16.0, 20.0, 26.0, 30.0, 36.0, 45.0, 60.0, 80.0, 110.0, 150.0, 200.0)
 _BEAMS = (10.0, 16.0, 20.0, 26.0)
