@@ -4,7 +4,7 @@ python benchmarks/students.py few SPEECH OUT      Arabic digits: 5 transcribed c
 python benchmarks/students.py all SPEECH OUT      Arabic digits: all 1,800 clips transcribed
 python benchmarks/students.py other SPEECH OUT    seven words, and an hour of other speech
 python benchmarks/students.py arabic SPEECH OUT   600 untranscribed clips, and their ten words
-python benchmarks/students.py calls SPEECH OUT    30 untranscribed minutes of a speakerphone
+python benchmarks/students.py ocean SPEECH OUT    30 untranscribed minutes of learners of English
 
 SPEECH holds the manifests in sets/. A model that OUT already has is scored, and not trained again.
 """
@@ -16,9 +16,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import soundfile
 from measured_process import ASR_ORACLE, measure
-from speakerphone import RATE, through_speakerphone
 
 import asr_oracle
 from asr_oracle.corpus import iter_clips, read_utterances, write_manifest
@@ -27,8 +25,7 @@ from asr_oracle.evaluation.metric import digits_in
 from asr_oracle.evaluation.wer import Score, score_words
 
 SEVEN = {"up", "down", "left", "right", "bed", "cat", "happy"}
-POOL_MINUTES = {"an4-digits": 4.2, "an4-mixed": 9.5, "an4-other": 5}
-POOL_MINUTES |= {"ocean-digits": 2.6, "ocean-other": 8.7}
+POOL_SECONDS = 30 * 60
 
 
 class Bench:
@@ -106,38 +103,20 @@ def other(bench: Bench) -> None:
         print(f"seven, other {name}: a word for {sum(alarms)} of {len(alarms)}")
 
 
-def recorded(bench: Bench, name: str, utterances: Sequence[Utterance]) -> Path:
-    if (manifest := bench.given.out / f"{name}.jsonl").exists():
-        return manifest
-    (folder := bench.given.out / name).mkdir(parents=True, exist_ok=True)
-    copies = []
-    for number, (each, samples) in enumerate(iter_clips(utterances)):
-        path = folder / f"{number}.wav"
-        soundfile.write(path, through_speakerphone(samples, each.speaker), RATE)
-        copies.append(replace(each, id=path.stem, audio=path))
-    return bench.manifest(name, copies)
-
-
-def calls_sets(bench: Bench) -> tuple[Path, Path]:
-    pool = []
-    for name, minutes in POOL_MINUTES.items():
-        own = bench.read(f"{name}-train")
-        pool += own[: np.searchsorted(np.cumsum([each.duration for each in own]), 60 * minutes)]
-    test = bench.read(f"an4-digits-{bench.split}") + bench.read(f"ocean-digits-{bench.split}")
-    pool = [replace(each, words=None) for each in pool]
-    return recorded(bench, "pool", pool), recorded(bench, bench.split, test)
-
-
-def calls(bench: Bench) -> None:
-    pool, test = calls_sets(bench)
-    student = bench.make("student", "distill", "--oracle", bench.given.oracle, "--pool", pool)
-    sentences = read_utterances(bench.given.speech / f"sets/libri-other-{bench.split}.jsonl")
-    for model in ("default", student):
+def ocean(bench: Bench) -> None:
+    """The speech is of a new kind only to an --init that was trained without this corpus."""
+    pool, init = [], bench.given.init
+    for name in ("digits", "mixed", "other"):
+        pool += [replace(each, words=None) for each in bench.read(f"ocean-{name}-train")]
+    pool = pool[: np.searchsorted(np.cumsum([each.duration for each in pool]), POOL_SECONDS)]
+    source = ["--oracle", bench.given.oracle, "--pool", bench.manifest("pool", pool)]
+    sentences = bench.read(f"libri-other-{bench.split}")
+    for model in (init, bench.make("student", "distill", *source, "--init", init)):
         recognizer, total = asr_oracle.load_model(model), Score()
-        for each, samples in iter_clips(read_utterances(test)):
-            total += score_words(digits_in(each.words), recognizer.transcribe(samples, RATE).digits)
+        for each, samples in iter_clips(bench.read(f"ocean-digits-{bench.split}")):
+            total += score_words(digits_in(each.words), recognizer.transcribe(samples, 8000).digits)
         print(f"{Path(model).stem}: {total.errors} errors in {total.reference_words} digits")
-        false = sum(len(recognizer.transcribe(x, RATE).numbers) for _, x in iter_clips(sentences))
+        false = sum(len(recognizer.transcribe(x, 8000).numbers) for _, x in iter_clips(sentences))
         print(f"{Path(model).stem}: {false} false numbers in {len(sentences)} read sentences")
 
 
@@ -152,7 +131,7 @@ def arabic(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    tasks = {"few": few, "all": everything, "other": other, "arabic": arabic, "calls": calls}
+    tasks = {"few": few, "all": everything, "other": other, "arabic": arabic, "ocean": ocean}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
@@ -160,6 +139,7 @@ if __name__ == "__main__":
     parser.add_argument("speech", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("--oracle", default="openai/whisper-base", help="the pretrained model")
+    parser.add_argument("--init", default="default", help="the start of ocean's student")
     parser.add_argument("--split", default="test", choices=["dev", "test"])
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()

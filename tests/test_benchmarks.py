@@ -23,8 +23,7 @@ SETS = (
         for name in ("libri-other", "libri-mixed", "prompts-mixed", "orders", "noise")
     ),
     *("voice2-other-dev", "phone-digits-dev", "arabic-digits-train"),
-    *(f"an4-{kind}-train" for kind in ("digits", "mixed", "other")),
-    *(f"ocean-{kind}-train" for kind in ("digits", "other")),
+    *(f"ocean-{kind}-train" for kind in ("digits", "mixed", "other")),
 )
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="they measure Linux processes")
@@ -138,11 +137,10 @@ def test_students_scores_the_models_that_it_finds(speech, tmp_path):
     assert "otn, alone: 100.0%" in run("students.py", "few", speech, tmp_path)
 
 
-def test_students_hears_digits_through_the_speakerphone(speech, tmp_path):
-    pytest.importorskip("scipy")
+def test_students_counts_the_errors_of_a_student_and_its_start(speech, tmp_path):
     shutil.copy(locate_model("default"), tmp_path / "student.safetensors")
-    printed = run("students.py", "calls", speech, tmp_path)
-    assert int(re.search(r"student: (\d+) errors in 14 digits", printed)[1]) < 7
+    printed = run("students.py", "ocean", speech, tmp_path)
+    assert re.findall(r"(\w+): 0 errors in 7 digits", printed) == ["default", "student"]
 
 
 def test_grammars_finds_the_grammars_own_sentence(speech):

@@ -153,6 +153,24 @@ def test_within_a_string_a_digit_that_sounds_more_like_another_word_is_kept(talk
     assert digits(talk.model, talk.scores("_ go to town|seven _")) == ""
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("seven", "7"),
+        (f"seven {SECOND} {SECOND} go town", "7"),
+        ("seven town", ""),
+        ("go town seven", ""),
+        ("go town seven nine town", "79"),
+    ],
+)
+def test_a_lone_digit_is_doubted_only_amid_other_speech(talk, text, expected):
+    cheap = replace(talk.model.decoder, switch_penalty=0, word_penalty=0, least_word_confidence=0.5)
+    trusting, wary = (replace(talk.model, decoder=replace(cheap, language_bias=x)) for x in (0, -9))
+    scores = talk.scores(f"_ {text} _")
+    assert digits(trusting, scores).startswith("7")
+    assert digits(wary, scores) == expected
+
+
 @pytest.mark.parametrize("dictation", [False, True])
 def test_an_interjection_within_a_string_is_no_digit(talk, monkeypatch, dictation):
     audio = talk.audio("_ nine one go six five _")
