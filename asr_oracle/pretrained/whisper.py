@@ -113,9 +113,7 @@ class Whisper:
         hidden = hidden + encoder.embed_positions.weight[positions]
         bias = torch.from_numpy(np.log(counts)[None]).to(hidden)
         for layer in encoder.layers:
-            normed = layer.self_attn_layer_norm(hidden)
-            heard = _keys_and_values(layer.self_attn, normed)
-            hidden = _feed_forward(layer, hidden + _attend(layer.self_attn, normed, heard, bias))
+            hidden = encoder_layer(layer, hidden, bias)
         hidden, layers = encoder.layer_norm(hidden), self.model.model.decoder.layers
         audio = [_keys_and_values(layer.encoder_attn, hidden) for layer in layers]
         return _Memory(audio, bias, [None] * len(layers))
@@ -215,6 +213,12 @@ def _as_written(phrase: str) -> list[str]:
     spaces = [" ", ""] if unicodedata.east_asian_width(phrase[0]) == "W" else [" "]
     texts = dict.fromkeys([phrase, phrase[0].upper() + phrase[1:]])
     return [space + text for space in spaces for text in texts]
+
+
+def encoder_layer(layer: Any, hidden: Tensor, bias: Tensor | None = None) -> Tensor:
+    normed = layer.self_attn_layer_norm(hidden)
+    heard = _keys_and_values(layer.self_attn, normed)
+    return _feed_forward(layer, hidden + _attend(layer.self_attn, normed, heard, bias))
 
 
 def _heads(attention: Any, rows: Tensor) -> Tensor:

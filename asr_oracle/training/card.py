@@ -29,9 +29,8 @@ def _grammar(job: Job) -> GrammarSource | None:
     """A student carries the phrases that it has learnt, unless they are just its words."""
     if not (source := job.config.transcription.phrases):
         return job.model.grammar
-    phrases = [phrase.split() for phrase in phrases_of(source)]
-    has_all = job.model.lexicon.words.keys() >= {word for phrase in phrases for word in phrase}
-    return source if has_all and (is_jsgf(source.text) or max(map(len, phrases)) > 1) else None
+    has_pairs = any(" " in phrase for phrase in phrases_of(source))
+    return source if is_jsgf(source.text) or has_pairs else None
 
 
 def _card(job: Job) -> dict[str, Any]:

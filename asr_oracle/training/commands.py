@@ -19,7 +19,7 @@ from asr_oracle.recognizer import Recognizer
 from asr_oracle.training import pipeline, processes
 from asr_oracle.training.align.lexicons import has_general_fillers
 from asr_oracle.training.card import with_card
-from asr_oracle.training.config import NOISE, OTHER, OWN, Config, Mix, explained
+from asr_oracle.training.config import NO_SPEECH, OTHER, OWN, Config, Mix, Surroundings, explained
 from asr_oracle.training.job import Job
 from asr_oracle.training.label.experts import credits_of
 from asr_oracle.training.label.store import INDEX_NAME, SKIPPED_NAME
@@ -29,12 +29,7 @@ from asr_oracle.training.outputs import beside, claimed, write_outputs
 from asr_oracle.training.read.pools import Place, Places, paths
 from asr_oracle.training.specializing import specialized
 from asr_oracle.training.steps import Steps
-from asr_oracle.training.transcribe.store import (
-    MANIFEST_NAME,
-    RECORD_NAME,
-    save_request,
-    stored_request,
-)
+from asr_oracle.training.transcribe.store import MANIFEST_NAME, RECORD_NAME, Request, stored_request
 
 Experts = Sequence[tuple[Any, Places]]
 _FRAMES_TO_ADAPT_ON = 100_000  # in an epoch
@@ -44,18 +39,11 @@ _ADAPTING_EPOCHS = 3
 _ADAPTING_FIT = {"batch": 2048, "learning_rate": 6e-4, "share_learnt": 0.8}
 _ADAPTING_SCENES = {
     "epoch_frames": 400_000,
-    "surroundings": {
-        "child": 0.03,
-        "room": 0.1,
-        "noise": 0.3,
-        "telephone": 0.15,
-        "packet_loss": 0.03,
-    },
-    "mix": Mix(
-        whole={OWN: 6, OTHER: 3, NOISE: 0.3, "music": 0.1, "clatter": 0.1, "tones": 0.1},
-        joined={OWN: 2},
-    ),
+    "surroundings": Surroundings(child=0.03, room=0.1, noise=0.3, telephone=0.15, packet_loss=0.03),
+    "mix": Mix(whole={OWN: 6, OTHER: 3, **NO_SPEECH}, joined={OWN: 2}),
 }
+# A student is small: more other speech, or single words of it, would cost it words of its own.
+_STUDENT_MIX = Mix(whole={OWN: 5, OTHER: 2, **NO_SPEECH}, joined={OWN: 3})
 
 
 def train(data: Places, *, out: Place, **options: Any) -> Any:
@@ -126,17 +114,17 @@ def run_label(out: Path, say: Callable = lambda _: None, **given: Any) -> Job:
         steps = Steps(out, say) if is_first else Steps(out)
         job = pipeline.run(Job(config, steps, out), ("transcribe",))
         if is_first:
-            init, lexicon = (x and _in_full(str(x)) for x in (given.get("init"), config.lexicon))
-            request = {"oracle": asked.recognizer, "language": asked.language, "init": init}
-            request |= {"grammar": config.grammar or asked.phrases, "lexicon": lexicon}
-            save_request(out, request | {"sensitivity": config.sensitivity})
+            init, lexicon = map(_in_full, (given.get("init"), config.lexicon))
+            source = config.grammar or asked.phrases
+            request = asked.recognizer, asked.language, init, source, lexicon, config.sensitivity
+            Request(*request).save(out)
             write_lines(out / SKIPPED_NAME, job.problems)
     return job
 
 
-def _in_full(name: str) -> str:
+def _in_full(name: Any) -> str | None:
     """So that it holds in any working folder. A bundled model has no path."""
-    return str(Path(name).resolve()) if Path(name).exists() else name
+    return str(Path(name).resolve()) if name and Path(name).exists() else name
 
 
 def train_config(
@@ -147,7 +135,7 @@ def train_config(
     **options: Any,
 ) -> Config:
     config = _with_options(**options).but(train={OWN: paths(data)}, other=paths(other))
-    config = config.but(lexicon=lexicon and Path(lexicon))
+    config = config.but(lexicon=lexicon)
     if encoder and (config.init or config.network.hidden):
         raise UsageError("--encoder has a network of its own, so leave out --init and --hidden")
     if encoder:
@@ -184,75 +172,57 @@ def distill_config(
     language: str | None = None,
     **options: Any,
 ) -> Config:
-    oracle, pool = None if isinstance(oracle, tuple) and not oracle else oracle, paths(pool)
+    oracles = [] if oracle is None else oracle if isinstance(oracle, list | tuple) else [oracle]
     source = None if grammar is phrases is None else source_of(grammar, phrases, lexicon)
-    if labels is not None and (request := stored_request(Path(labels))):
-        if oracle or pool or experts or lexicon or source or language:
+    pool, named = paths(pool), [*oracles, *(each for each, _ in experts)]
+    if labels is not None:
+        request = stored_request(Path(labels))
+        if named or pool or lexicon or source or language or not (request or copies is None):
             raise UsageError("--labels already holds the oracle's work; give it alone")
-        options["init"] = options.get("init") or request["init"]
-        del request["init"]
-        config = _from_pretrained(**request, copies=copies, **options)
-        return config.but(train={OWN: paths(Path(labels) / MANIFEST_NAME)})
-    oracles = [
-        *(oracle if isinstance(oracle, list | tuple) else [oracle]),
-        *(x for x, _ in experts),
-    ]
-    if any(map(is_pretrained, oracles)):
-        if len(oracles) > 1 or labels is not None or not pool:
+        if request:
+            config = _from_pretrained(request, copies, **options)
+            return config.but(train={OWN: paths(Path(labels) / MANIFEST_NAME)})
+    if any(map(is_pretrained, named)):
+        if len(named) > 1 or not pool:
             raise UsageError("give one pretrained recognizer as --oracle, with --pool POOL")
-        lexicon = source.lexicon_name if source and source.lexicon else lexicon
-        asked = (
-            Path(oracles[0]).as_posix(),
-            language or "en",
-            source,
-            lexicon,
-            sensitivity,
-            copies,
+        spelled = source.lexicon_name if source and source.lexicon else lexicon
+        asked = Path(named[0]).as_posix(), language or "en", None, source, spelled, sensitivity
+        return _from_pretrained(Request(*asked), copies, **options).but(
+            transcription={"pool": pool}
         )
-        return _from_pretrained(*asked, **options).but(transcription={"pool": pool})
     if language is not None:
         raise UsageError("--language is for a pretrained oracle, such as openai/whisper-base")
     config = _with_options(**options).but(name="distilling", augmentation={"copies": copies})
+    config = config.but(rehearses=not config.network.hidden, augmentation={"mix": _STUDENT_MIX})
     if source:
-        if experts or labels is not None:
-            raise UsageError("a grammar goes with --oracle and --pool, not --expert or --labels")
+        if experts:
+            raise UsageError("a grammar goes with --oracle and --pool, not --expert")
         config = _carrying(config, source, sensitivity)
-        if not pool and oracle is None:
+        if not (pool or oracles):
             return config
         config = config.but(augmentation={"oracle_hears": "copy"})
-        oracle, lexicon = "english" if oracle is None else oracle, None
+        oracles, lexicon = oracles or ["english"], None
     elif sensitivity is not None:
         raise UsageError("--sensitivity is for a grammar; give --grammar or --phrase")
     if labels is not None:
-        if oracle or pool or experts or lexicon or copies is not None:
-            raise UsageError("--labels already holds the oracle's work; give it alone")
         return config.but(labels=Path(labels))
-    given = [oracle is not None, bool(pool)]
-    if any(given) if experts else not all(given):
+    if (oracles or pool) if experts else not (oracles and pool):
         raise UsageError("give --oracle MODEL with --pool POOL, or else --expert MODEL POOL")
     return config.but(
-        oracle=oracle,
+        oracle=oracles or None,
         pool={OWN: pool} if pool else {},
         experts=[(expert, paths(own)) for expert, own in experts],
-        lexicon=lexicon and Path(lexicon),
+        lexicon=lexicon,
     )
 
 
-def _from_pretrained(
-    oracle: str,
-    language: str,
-    grammar: GrammarSource | None,
-    lexicon: Place | None,
-    sensitivity: float | None,
-    copies: int | None,
-    **options: Any,
-) -> Config:
+def _from_pretrained(request: Request, copies: int | None, **options: Any) -> Config:
     """Its transcripts are learnt as `train` would learn them."""
+    oracle, language, init, grammar, lexicon, sensitivity = request
     language = re.split("[-_]", language.strip().lower())[0]  # as in en-US
-    if language == "en":
-        options["init"] = options.get("init") or "default"
+    options["init"] = options.get("init") or init or ("default" if language == "en" else None)
     config = _with_options(**options).but(name="distilling", augmentation={"copies": copies})
-    config = config.but(transcription={"recognizer": oracle, "language": language})
+    config = config.but(transcription={"recognizer": oracle, "language": language}, lexicon=lexicon)
     if (language == "en") != bool(config.init and has_general_fillers(config.init.lexicon)):
         raise UsageError(
             "in English, --init is a bundled model or one that was adapted from it; in any other "
@@ -261,14 +231,13 @@ def _from_pretrained(
     if sensitivity is not None and not (grammar and language == "en"):
         raise UsageError("--sensitivity is for an English grammar; give it to decode instead")
     if language == "en":
-        config = _carrying(config, grammar, sensitivity) if grammar else config
-        return _from_transcripts(config).but(lexicon=lexicon and Path(lexicon))
+        return _from_transcripts(_carrying(config, grammar, sensitivity) if grammar else config)
     if not grammar:
         raise UsageError(
             f'in the language "{language}" the oracle chooses among your phrases; list them in a '
             "file for --grammar, or give each with --phrase"
         )
-    config = config.but(transcription={"phrases": grammar}, lexicon=lexicon and Path(lexicon))
+    config = config.but(transcription={"phrases": grammar})
     return _from_transcripts(config.but(network={"blocks": {"width": 80}}))
 
 

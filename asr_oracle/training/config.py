@@ -25,6 +25,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Nodes = Annotated[int, Field(ge=1, le=8192)]
 Dropout = Annotated[float, Field(ge=0, le=0.9)]
 Device = Literal["cpu", "cuda"]
+Optimizer = Literal["muon", "adamw", "sgd"]
 Kind = Literal["network", "ensemble", "mixture", "forest", "encoder"]
 # Manifests, folders, recordings and utterances.
 Audio = Sequence[Annotated[Utterance, _AS_IS] | Path]
@@ -122,11 +123,14 @@ class Mix(Settings):
     joinable: tuple[str, ...] | None = None  # the words of strings, if not all
 
 
+NO_SPEECH = {NOISE: 0.3, "music": 0.1, "clatter": 0.1, "tones": 0.1}  # the commands' shares
+
+
 class Augmentation(Settings):
     copies: Amount | None = None  # how often an epoch plays the speech; 0 for it as it is
     epoch_frames: Count = 500_000  # that the default number of copies and of epochs aim at
     mix: Mix = Mix(
-        whole={OWN: 5, OTHER: 5, NOISE: 0.3, "music": 0.1, "clatter": 0.1, "tones": 0.1},
+        whole={OWN: 5, OTHER: 5, **NO_SPEECH},
         alone={OTHER: 1},
         joined={OWN: 3},
         beside={OTHER: 1},
@@ -144,7 +148,7 @@ class Fit(Settings):
     sequence_epochs: Whole | None = None  # the last so many of them
     hours: Positive | None = None  # of scenes in all epochs, in place of copies
     least_epoch_frames: Count = 1  # an epoch passes over fewer several times
-    optimizer: Literal["muon", "adamw", "sgd"] | None = None
+    optimizer: Optimizer | None = None
     learning_rate: Positive | None = None
     weight_decay: Amount | None = None
     batch: Count | None = None  # steps
@@ -193,7 +197,6 @@ class Config(Settings):
     augmentation: Augmentation = Augmentation()
     fit: Fit = Fit()
     tuning: Tuning = Tuning()
-    averaged_with: tuple[Annotated[Model, _AS_IS], Share] | None = None  # a start; the share learnt
     int8: bool = False
     grammar: Any = None  # a GrammarSource, that the model carries within 64 KB
     sensitivity: float | None = None

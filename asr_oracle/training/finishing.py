@@ -11,7 +11,6 @@ from asr_oracle.model.model import Model
 from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.training import tuning
 from asr_oracle.training.align.lexicons import OTHER_SPEECH, has_general_fillers
-from asr_oracle.training.fit.growing import averaged
 from asr_oracle.training.fit.measures import measure, weak_words
 from asr_oracle.training.job import Job
 from asr_oracle.training.oracles.models import logits_of
@@ -29,9 +28,6 @@ _NEARLY = 3  # points of word accuracy
 
 def quantize(job: Job) -> None:
     config = job.config
-    if config.averaged_with:
-        start, share = config.averaged_with
-        job.model = averaged(start, job.model, share)
     if config.grammar:
         job.model = specialized(with_sensitivity(job.model, config.sensitivity), config.grammar)
     if config.int8 and not job.model.network.is_int8:

@@ -7,12 +7,13 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.files.arrays import digest
 from asr_oracle.files.records import file_checksum
 from asr_oracle.model.file import model_bytes, read_model, write_model
 from asr_oracle.model.model import Model
-from asr_oracle.training import processes
 from asr_oracle.training.config import Config, Settings
 from asr_oracle.training.job import Job
 from asr_oracle.training.label.writing import remove_store
@@ -40,7 +41,8 @@ _MODEL_FILE = "model.safetensors"
 
 
 def run(job: Job, stages: Iterable[str] = STAGES) -> Job:
-    with processes.one_blas_thread(), encoder_cache.using(job.steps.encoder_caches):
+    # NumPy's products are small here. More threads would only wait for each other.
+    with threadpool_limits(1, "blas"), encoder_cache.using(job.steps.encoder_caches):
         for name in stages:
             resolve_name(f"asr_oracle.training.{STAGES[name]}")(job)
     return job

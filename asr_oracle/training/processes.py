@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
-from threadpoolctl import threadpool_limits
-
 from asr_oracle.errors import AsrOracleError, UsageError
 
 if TYPE_CHECKING:
@@ -17,13 +15,6 @@ if TYPE_CHECKING:
 
 # One process may wait for another that labels a long file, or decodes a large dev set.
 _PATIENCE = timedelta(hours=6)
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """NumPy's products are small here. More threads would only wait for each other."""
-    with threadpool_limits(1, "blas"):
-        yield
 
 
 def count() -> int:

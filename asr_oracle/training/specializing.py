@@ -1,6 +1,5 @@
 """A general model cut down to one grammar, which it then carries within 64 KB."""
 
-import warnings
 from dataclasses import replace
 from itertools import pairwise
 from math import inf
@@ -9,7 +8,7 @@ import numpy as np
 
 from asr_oracle.acoustic.quantization import quantize
 from asr_oracle.decoding.request import checked_sensitivity
-from asr_oracle.errors import AsrOracleWarning, UsageError
+from asr_oracle.errors import UsageError, warn
 from asr_oracle.grammar import grammar_for
 from asr_oracle.model.file import model_bytes
 from asr_oracle.model.grammar_source import GrammarSource
@@ -49,7 +48,7 @@ def specialized(model: Model, source: GrammarSource) -> Model:
         model = pruned
     if lost := whole - model.network.parameters:
         cost = f"the grammar takes the room of {lost:,} weights, so default may hear it better"
-        warnings.warn(cost, AsrOracleWarning, stacklevel=2)
+        warn(cost)
     return model
 
 

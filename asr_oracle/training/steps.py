@@ -8,13 +8,12 @@ import hashlib
 import json
 import shutil
 import time
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from asr_oracle.errors import AsrOracleWarning
+from asr_oracle.errors import warn
 from asr_oracle.files.atomic import write_atomically
 from asr_oracle.files.records import DamagedFileError, file_checksum, read_record, write_record
 from asr_oracle.training import processes
@@ -81,7 +80,7 @@ class Steps:
                 if not (folder / name).is_file() or file_checksum(folder / name) != checksum:
                     raise DamagedFileError(f"{folder / name}: damaged; starting again")
         except DamagedFileError as error:
-            warnings.warn(str(error), AsrOracleWarning, stacklevel=2)
+            warn(str(error))
             shutil.rmtree(folder)
             return None
         return done

@@ -3,7 +3,9 @@
 import json
 import shutil
 from dataclasses import replace
+from functools import cache
 from importlib.resources import files
+from itertools import product
 from pathlib import Path
 from random import Random
 from types import SimpleNamespace
@@ -24,10 +26,21 @@ from asr_oracle.recipes.models.vocabulary import are_numbers
 from asr_oracle.training.augment.sounds import make_sounds
 
 SMALL = [
-    *("oracle.most_doubt=100", "student.hours=0.1", "student.epochs=2", "student.rows=2"),
+    *("oracle.most_doubt=100", "student.hours=0.05", "student.epochs=2", "student.rows=2"),
     *("prompts.piper=0", "prompts.flite=0", "prompts.espeak=3", "whole.unnamed=1000"),
 ]
 SENTENCES = [["we", "went", "to", "the", "house", "for", "a", "while"]]
+
+
+@pytest.fixture(autouse=True)
+def little_work(monkeypatch):
+    """However little speech it has, a preset makes hours of sounds and repeats its clips."""
+    few = cache(lambda _, seed: make_sounds(2, seed))
+    monkeypatch.setattr("asr_oracle.training.augment.stage._sounds", few)
+    monkeypatch.setattr("asr_oracle.recipes.models.tuning.make_sounds", few)
+    monkeypatch.setattr("asr_oracle.training.align.flat_start._STEPS_A_ROUND", 1)
+    monkeypatch.setattr("asr_oracle.training.oracles.head._SHORTEST_EPOCH", 1)
+    monkeypatch.setattr("asr_oracle.training.tuning.penalties._ROUNDS", 1)
 
 
 @pytest.fixture(scope="module")
@@ -85,6 +98,10 @@ def test_default_fits_64_kb_takes_a_grammar_and_resumes(corpus, whisper, tmp_pat
 
 def test_english_and_the_study_run_without_an_encoder(corpus, tmp_path, capsys):
     settings = "oracle.encoder=mfcc", "student.hours=0.02", "study.hours=0.01"
+    words = ["<s>", "</s>", *map("".join, product("bdfhlmprst", "aeiou", "dgnpt", ("", "s")))]
+    unigrams = "".join(f"-3 {word}\n" for word in words)
+    (arpa := tmp_path / ".lm").write_text(f"\\1-grams:\n{unigrams}\\end\\\n")
+    settings += (f"common_words.arpa={arpa}",)
     settings += "oracle.start=", "student.start=", "oracle.recognizer="
     assert recipe("english-model", corpus, tmp_path, *settings, "common_words.words=200") == 0
     assert len(read_model(tmp_path / "english.safetensors").language_model.words) in range(200, 240)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ from asr_oracle.recipes.demo.synthesizer import VOCABULARY, Voice, say
 from asr_oracle.recipes.engine.recipe import find_recipe
 from asr_oracle.recipes.engine.settings import merge_settings
 from asr_oracle.recipes.paper.method import Method
+from asr_oracle.training.augment.sounds import make_sounds
 from asr_oracle.training.read.clips import frames_in
 
 CODES = dict(zip(VOCABULARY, "zo123456789", strict=True))
@@ -32,12 +34,19 @@ QUICK = {
     **{f"{model}.epochs": 2 for model in ("oracle", "baseline", "otn")},
     "otn.sequence_epochs": 1,
 }
+FEW_SOUNDS = make_sounds(1, 0)
 TINY_DEMO = {"speakers.train": 8, "speakers.dev": 1, "speakers.test": 1, "strings_per_speaker": 5}
 
 
 def arguments(name, corpus, out, **settings):
     changes = [f"--set={key}={value}" for key, value in (QUICK | settings).items()]
     return ["recipe", name, *([str(corpus)] if corpus else []), "--out", str(out), *changes]
+
+
+def quickly(call):
+    """Without most of the music and clatter, which would outlast so small a corpus."""
+    with mock.patch("asr_oracle.training.augment.stage._sounds", lambda *_: FEW_SOUNDS):
+        return main(call)
 
 
 def results(out):
@@ -65,7 +74,7 @@ def tidigits_run(tmp_path_factory):
             soundfile.write(path, soxr.resample(samples, 8000, 20000), 20000, format="NIST")
     (folder / "CD/TRAIN/MAN/AA/9B.WAV").write_bytes(b"NIST_1A\n")
     settings = {"seeds": 2, "network.least_epoch_frames": 9000} | {"plain.epochs": 3}
-    return folder / "out", main(arguments("tidigits", folder / "CD", folder / "out", **settings))
+    return folder / "out", quickly(arguments("tidigits", folder / "CD", folder / "out", **settings))
 
 
 def test_a_damaged_recording_is_left_out_and_the_run_still_ends(tidigits_run):
@@ -119,7 +128,7 @@ def test_eval_and_score_give_the_figures_that_the_recipe_reports(tidigits_run, c
 
 
 def test_a_killed_run_carries_on_to_the_same_result(tmp_path, capsys):
-    settings = TINY_DEMO | {"otn.epochs": 6}
+    settings = TINY_DEMO | {"otn.epochs": 4, "labelled_frames": 1200}
     whole, broken = (arguments("demo", None, tmp_path / name, **settings) for name in "ab")
     with subprocess.Popen([sys.executable, "-m", "asr_oracle", *broken]) as process:
         while not (tmp_path / "b/steps/seed-1/otn/checkpoint.safetensors").exists():
@@ -141,7 +150,7 @@ def test_a_killed_run_carries_on_to_the_same_result(tmp_path, capsys):
 
 def test_a_forest_teaches_sigmoids_and_is_not_saved(tmp_path):
     settings = TINY_DEMO | {"oracle.kind": "forest", "network.output": "sigmoid"}
-    assert main(arguments("demo", None, tmp_path, **settings, labelled_frames=1500)) == 0
+    assert quickly(arguments("demo", None, tmp_path, **settings, labelled_frames=800)) == 0
     assert read_model(tmp_path / "otn.safetensors").network.output == "sigmoid"
     assert not (tmp_path / "oracle.safetensors").exists()
 
@@ -161,8 +170,8 @@ def question(tmp_path_factory):
                         print(json.dumps(row | {"speaker": f"s{speaker}"}), file=manifest)
 
     def ask(name, **settings):
-        out = tmp_path_factory.mktemp(name)
-        assert main([*arguments(name, folder, out, **settings), *earlier]) == 0
+        out, settings = tmp_path_factory.mktemp(name), {"labelled_frames": 1500} | settings
+        assert quickly([*arguments(name, folder, out, **settings), *earlier]) == 0
         earlier.append(f"--reuse={out}")
         assert all(plot.read_bytes()[1:4] == b"PNG" for plot in out.glob("plot*.png"))
         assert any(out.glob("plot*.png"))

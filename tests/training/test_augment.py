@@ -80,6 +80,23 @@ def test_each_source_gets_its_share_of_the_time():
     assert (labels == 1).sum() / (labels == 2).sum() == pytest.approx(3, rel=0.25)
 
 
+@pytest.mark.parametrize(("is_decoded", "share"), [(False, 1 / 7), (True, 1 / 37)])
+def test_a_rare_text_is_played_more_often_unless_an_oracle_decoded_it(is_decoded, share):
+    clips = [tone_clip(unit, is_decoded=is_decoded, spans=np.array([[10, 25]])) for unit in (1, 2)]
+    cache = FeatureCache([clips[0], *[clips[1]] * 36], 0, bad_lines=0)
+    frames = Sampler(cache, Mix(whole={"": 1})).script(100_000, 0).frames
+    heard = np.bincount(cache.labels.labels[cache.rows[frames].long()])
+    assert heard[1] / heard[1:].sum() == pytest.approx(share, rel=0.3)
+
+
+@pytest.mark.parametrize("frames", [3000, 10_800, 21_600])
+def test_an_epoch_plays_as_many_frames_as_it_is_given(frames):
+    cache, network = FeatureCache([tone_clip(1)], 0), blank_model(derive_lexicon(["a"])).network
+    scenes = Scenes(cache, Sampler(cache, Mix(whole={"": 1})), QUIET, frames, 384)
+    played = scenes.batches(network, 384, np.random.default_rng(0))
+    assert sum(each.labels.numel() for each in played) == pytest.approx(frames, abs=192)
+
+
 @settings(max_examples=15)
 @given(st.integers(128, 6000), st.sampled_from([0, 1]))
 def test_any_clip_can_be_augmented_and_keeps_about_its_length(length, level):

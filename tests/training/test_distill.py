@@ -42,8 +42,10 @@ def test_an_otn_learns_to_hear_as_its_oracle_does_with_no_transcripts(
     best = max(reversed(epochs), key=lambda row: row["word_accuracy"] + row["top_agreement"])
     assert f"Kept epoch {best['epoch']:.0f} of" in said
     assert otn.decoder.word_penalty >= read_model(toy_oracle).decoder.word_penalty
+    sentences = (Path(asr_oracle.__file__).parent / "grammar/examples").glob("*.flac")
+    assert {asr_oracle.load_model(out).transcribe(each).text for each in sentences} == {""}
     assert epochs[-1]["mean_error"] < epochs[0]["mean_error"]
-    assert epochs[-1]["top5_agreement"] > epochs[0]["top5_agreement"]
+    assert epochs[-1]["top_agreement"] > 85
 
 
 def test_a_pool_that_does_not_fit_in_memory_is_played_a_buffer_at_a_time(toy, toy_oracle, tmp_path):
@@ -183,14 +185,10 @@ def test_two_processes_label_the_same_store_and_train_as_well_as_one(
     experts = [Expert(as_oracle(toy_oracle), [toy.folder])]
     one = label_pools(experts, tmp_path / "one", 8, shard_seconds=10)
     assert open_store(tmp_path / "two").shards == one.shards
-    # Each process draws its own scenes, so two are held to the spread of one over seeds.
-    losses = []
-    for seed in range(3):
-        out = tmp_path / f"one-{seed}.otn"
-        command("distill", "--labels", one.folder, "--epochs", 3, "--seed", seed, "--out", out)
-        losses.append(history(tmp_path / f"{out.name}.csv")[-1]["loss"])
-    two = history(tmp_path / "two.otn.csv")[-1]["loss"]
-    assert 0.8 * min(losses) <= two <= 1.2 * max(losses)
+    command("distill", "--labels", one.folder, "--epochs", 3, "--out", tmp_path / "1")
+    # Each process draws its own scenes, so the two runs differ as two seeds do.
+    alone, shared = (history(tmp_path / name)[-1]["loss"] for name in ("1", "two.otn.csv"))
+    assert shared == pytest.approx(alone, rel=0.1)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

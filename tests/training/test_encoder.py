@@ -23,7 +23,7 @@ def test_on_thirty_seconds_it_equals_whispers_own_encoder(whisper, monkeypatch):
         layer.register_forward_hook(lambda *call: layers.append(call[2][0].reshape(1500, 48)))
     theirs(mel.input_features)
     expected = torch.nn.functional.layer_norm(torch.stack(layers), [48]).mean(0).detach()
-    ours = encoder.Encoder(whisper)._forward(torch.from_numpy(audio[None]))
+    ours = encoder.Encoder(whisper)._forward(audio[None])
     np.testing.assert_allclose(ours[0], expected, atol=0.01)
 
 

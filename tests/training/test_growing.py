@@ -1,10 +1,8 @@
-from dataclasses import replace
-
 import numpy as np
 
 from asr_oracle.model.file import read_model
 from asr_oracle.training.fit.architectures import residual_blocks
-from asr_oracle.training.fit.growing import averaged, can_grow, grown
+from asr_oracle.training.fit.growing import can_grow, grown
 
 DEFAULT = [(-2, 1, 1), (-3, 1, 1), (-3, 1, 1), (-8, 2, 2), (-4, 1, 1), (-12, 0, 3), (-8, 2, 2)]
 
@@ -24,13 +22,3 @@ def test_a_network_cannot_grow_into_a_narrower_or_shallower_one():
     network = read_model("default").network
     assert not can_grow(network, residual_blocks(32, 64, DEFAULT))
     assert not can_grow(network, residual_blocks(48, 64, DEFAULT[:-1]))
-
-
-def test_averaging_goes_part_of_the_way_from_the_start():
-    start = read_model("default")
-    *hidden, last = grown(start.network, residual_blocks(48, 64, DEFAULT), seed=0).layers
-    layers = (*hidden, replace(last, biases=last.biases + 4))
-    trained = replace(start, network=replace(start.network, layers=layers))
-    features = np.random.default_rng(0).normal(size=(30, 26)).astype(np.float32)
-    logits = averaged(start, trained, 0.25).network.logits(features)
-    np.testing.assert_allclose(logits, start.network.logits(features) + 1, atol=1e-3)

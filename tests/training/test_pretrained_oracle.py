@@ -139,6 +139,21 @@ def test_a_list_of_phrases_is_enough_in_another_language(oracle, toy, command, t
     assert [model.transcribe(toy.say([x], rng, pitch=135), 8000).text for x in words] == words
 
 
+def test_a_phrase_too_rare_to_learn_is_named_and_the_grammar_stays(oracle, toy, command, tmp_path):
+    rng, words = np.random.default_rng(0), sorted(toy.words)
+    for said in np.repeat([0, 1], 10):
+        scores = rng.normal(-16, 1, 3) * np.where(np.arange(3) == said, 0.3, 1)
+        oracle.add(toy.say([words[said]], rng), Hypothesis("text", 0.5, -4.0, scores.tolist()))
+    text = f"#JSGF V1.0 UTF-8 ru; grammar g; public <answer> = {' | '.join(words)};"
+    (grammar := tmp_path / "g.jsgf").write_text(text)
+    source = ["--oracle", ORACLE, "--pool", oracle.pool, "--language", "ru", "--grammar", grammar]
+    out = tmp_path / "mine.safetensors"
+    status, said = command("distill", *source, "--epochs", 2, "--out", out)
+    assert status == 0 and f'"{words[2]}" is heard in 0 clips' in said
+    heard = asr_oracle.load_model(out).transcribe(toy.say([words[0]], rng), 8000)
+    assert (heard.intent, heard.text) == ("answer", words[0])
+
+
 def test_a_grammars_sentences_are_listed_up_to_a_limit():
     text = "#JSGF V1.0 UTF-8 de; grammar g; public <licht> = [bitte] Licht (an | aus) {wie};"
     assert phrases_of(GrammarSource(text, ("Tür auf!",))) == [

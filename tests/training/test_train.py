@@ -25,6 +25,12 @@ from asr_oracle.training.read.clips import Clip
 QUICK = ("--hidden", 24, "--epochs", 1)
 
 
+@pytest.fixture(autouse=True)
+def few_copies(monkeypatch):
+    """The shared oracle is made first, with the usual number."""
+    monkeypatch.setattr("asr_oracle.training.label.writing._MOST_COPIES", 12)
+
+
 def test_a_model_trained_on_folders_of_single_words_hears_them_in_sequence(toy, toy_oracle):
     model = load_model(toy_oracle)
     assert toy.errors(model) <= 1

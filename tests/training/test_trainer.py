@@ -60,9 +60,9 @@ def test_the_best_epoch_is_kept_and_patience_ends_the_run():
     assert weights == seen[1]
 
 
-@pytest.mark.parametrize("deep", [False, True])
-def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, deep):
-    settings = replace(SETTINGS, deep=deep)
+@pytest.mark.parametrize("optimizer", ["adamw", "muon", "sgd"])
+def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, optimizer):
+    settings = replace(SETTINGS, optimizer=optimizer)
     with pytest.raises(KeyboardInterrupt):
         run(tmp_path, settings, break_at=3)
     assert run(tmp_path, settings) == (*run(None, settings)[:2], [3, 4, 5])

@@ -1,7 +1,8 @@
 """A model of numbers on every set of one split: its errors, false numbers and confidence."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,13 +59,13 @@ class _Outcome(NamedTuple):
         return score_words([*"".join(self.said)], [*self.heard.digits])
 
 
+def _hear(model: Recognizer, clips: list[Clip], change: Callable = np.asarray) -> list[_Outcome]:
+    return [_Outcome(clip, model.transcribe(change(clip.audio()), SAMPLE_RATE)) for clip in clips]
+
+
 def score_model(model: Model, sets: Sets) -> dict[str, Any]:
     """eval's keys for the digit sets pooled, and beside them each set and each bad line."""
-    transcribe = Recognizer(model).transcribe
-
-    def hear(clips: Sequence[Clip], change: Callable = np.asarray) -> list[_Outcome]:
-        return [_Outcome(clip, transcribe(change(clip.audio()), SAMPLE_RATE)) for clip in clips]
-
+    hear = partial(_hear, Recognizer(model))
     outcomes = {
         name: hear(
             [c for c in load_clips(own) if not name.startswith("libri") or is_plain(c.words or ())]
@@ -97,18 +98,14 @@ def score_oracle(oracle: Model, student: Model, sets: Sets) -> dict[str, Any]:
             _Outcome(clip, Transcript("", own, 0)) for clip, own in zip(clips, heard, strict=True)
         ]
     pooled = [each for own in outcomes.values() for each in own]
+    clips = [each.clip for each in pooled]
+    ours, theirs = ([x.score for x in own] for own in (_hear(Recognizer(student), clips), pooled))
     return _accuracy(pooled) | {
         "sets": {name: _accuracy(own) for name, own in outcomes.items()},
         "false_alarms": {},
         "confidence": _confidence(pooled),
-        "lead": _lead(student, pooled) if pooled else None,
+        "lead": vars(paired_test(ours, theirs, [c.speaker for c in clips])) if clips else None,
     }
-
-
-def _lead(student: Model, others: Sequence[_Outcome]) -> dict[str, Any]:
-    transcribe, clips = Recognizer(student).transcribe, [each.clip for each in others]
-    own = [_Outcome(clip, transcribe(clip.audio(), SAMPLE_RATE)).score for clip in clips]
-    return vars(paired_test(own, [each.score for each in others], [c.speaker for c in clips]))
 
 
 def _pooled(sets: Sets) -> list[str]:
@@ -160,13 +157,11 @@ def _false_alarms(outcomes: Sequence[_Outcome]) -> dict[str, float]:
 
 def _confidence(outcomes: Sequence[_Outcome]) -> dict[str, float]:
     """Of single numbers. A pause may part one, so all those of a clip that is right count too."""
-
-    def judged(each: _Outcome) -> Iterator[tuple[bool, bool]]:
-        for number in each.heard.numbers:
-            is_right = number.digits in each.said or each.heard.digits == "".join(each.said)
-            yield number.confidence >= _SURE, is_right
-
-    numbers = [pair for each in outcomes for pair in judged(each)]
+    numbers = [
+        (x.confidence >= _SURE, x.digits in each.said or each.heard.digits == "".join(each.said))
+        for each in outcomes
+        for x in each.heard.numbers
+    ]
     return {
         "threshold": _SURE,
         "sure": sum(is_sure for is_sure, _ in numbers),

@@ -8,7 +8,7 @@ from pathlib import Path
 from asr_oracle.corpus import read_utterances
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.errors import AsrOracleError
-from asr_oracle.recipes.corpus import SPLITS, Corpus, Sets, evenly_spaced, sets_folder
+from asr_oracle.recipes.corpus import SPLITS, Corpus, Sets, evenly_spaced, grouped, sets_folder
 from asr_oracle.recipes.open_digits.publishers import ENGLISH, Publisher
 
 # FSDD's one dev speaker has 500 recordings, which would outvote all other dev speakers.
@@ -51,10 +51,7 @@ def _held_out(publisher: Publisher) -> dict[str, str]:
 
 def _from_download(folder: Path, publisher: Publisher) -> Sets:
     held_out = _held_out(publisher)
-    found: Sets = {}
-    for utterance in publisher.read(folder):
-        found.setdefault(held_out.get(utterance.speaker or "", "train"), []).append(utterance)
-    return found
+    return grouped((held_out.get(x.speaker or "", "train"), x) for x in publisher.read(folder))
 
 
 def _from_manifests(folder: Path, publisher: Publisher) -> Sets:
@@ -79,8 +76,7 @@ def _named(publisher: Publisher, utterance: Utterance) -> Utterance:
 
 
 def _thinned(utterances: list[Utterance]) -> list[Utterance]:
-    by_speaker: dict[str, list[Utterance]] = {}
-    for utterance in sorted(utterances, key=lambda each: each.id):
-        by_speaker.setdefault(utterance.speaker or utterance.id, []).append(utterance)
+    in_order = sorted(utterances, key=lambda each: each.id)
+    by_speaker = grouped((each.speaker or each.id, each) for each in in_order)
     most = MOST_DEV_UTTERANCES_OF_A_SPEAKER
     return [each for own in by_speaker.values() for each in evenly_spaced(own, most)]

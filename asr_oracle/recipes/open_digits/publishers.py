@@ -1,8 +1,9 @@
 """The open corpora in their publishers' own layouts. Each reader yields its digit utterances."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from asr_oracle.audio import find_audio
@@ -33,15 +34,25 @@ class Publisher:
         ]
 
 
-def _an4(folder: Path, audio: list[Path]) -> Iterator[Recording]:
+def _strings(lines: Iterable[tuple[str, str]], audio: Iterable[Path]) -> Iterator[Recording]:
+    """Those of the (name, text) that are digits alone. A recording's folder names its speaker."""
     paths = {path.stem: path for path in audio}
-    for listing in sorted(folder.rglob("an4_*.transcription")):
-        for text, name in re.findall(
-            r"^(?:<s>)?(.*?)(?:</s>)?[ \t]*\((.+)\)", read_text(listing), re.M
-        ):
-            words = tuple(text.lower().split())
-            if name in paths and all(word in DIGIT_WORDS for word in words):
-                yield paths[name], paths[name].parent.name, words
+    for name, text in lines:
+        words = tuple(text.lower().split())
+        if name in paths and all(word in DIGIT_WORDS for word in words):
+            yield paths[name], paths[name].parent.name.removeprefix("SPEAKER"), words
+
+
+def _an4(folder: Path, audio: list[Path]) -> Iterator[Recording]:
+    listing = "\n".join(map(read_text, sorted(folder.rglob("an4_*.transcription"))))
+    lines = re.findall(r"^(?:<s>)?(.*?)(?:</s>)?[ \t]*\((.+)\)", listing, re.M)
+    return _strings(((name, text) for text, name in lines), audio)
+
+
+def _ocean(folder: Path, audio: list[Path]) -> Iterator[Recording]:
+    listings = sorted([*folder.rglob("train/text"), *folder.rglob("test/text")])
+    lines = re.findall(r"^(\S+)[ \t]+(.*)", "\n".join(map(read_text, listings)), re.M)
+    return _strings(lines, (path for path in audio if path.parent.name.startswith("SPEAKER")))
 
 
 def _fsdd(folder: Path, audio: list[Path]) -> Iterator[Recording]:
@@ -50,27 +61,11 @@ def _fsdd(folder: Path, audio: list[Path]) -> Iterator[Recording]:
             yield path, match[2], (DIGIT_NAMES[int(match[1])],)
 
 
-def _commands(folder: Path, audio: list[Path]) -> Iterator[Recording]:
+def _in_folders(mark: str, words: Sequence[str], _: Path, audio: list[Path]) -> Iterator[Recording]:
+    """A folder for each digit, named in English. A file's name has its speaker before `mark`."""
     for path in audio:
-        speaker, marker, _ = path.stem.partition("_nohash_")
-        if marker and path.parent.name in DIGIT_NAMES:
-            yield path, speaker, (path.parent.name,)
-
-
-def _ocean(folder: Path, audio: list[Path]) -> Iterator[Recording]:
-    paths = {path.stem: path for path in audio if path.parent.name.startswith("SPEAKER")}
-    for listing in sorted([*folder.rglob("train/text"), *folder.rglob("test/text")]):
-        for name, text in re.findall(r"^(\S+)[ \t]+(.*)", read_text(listing), re.M):
-            words = tuple(text.lower().split())
-            if name in paths and all(word in DIGIT_WORDS for word in words):
-                yield paths[name], paths[name].parent.name.removeprefix("SPEAKER"), words
-
-
-def _arabic(folder: Path, audio: list[Path]) -> Iterator[Recording]:
-    for path in audio:
-        speaker, marker, _ = path.stem.partition("_NO_")
-        if marker and path.parent.name in DIGIT_NAMES:
-            yield path, speaker, (_ARABIC[DIGIT_NAMES.index(path.parent.name)],)
+        if mark in path.stem and path.parent.name in DIGIT_NAMES:
+            yield path, path.stem.partition(mark)[0], (words[DIGIT_NAMES.index(path.parent.name)],)
 
 
 ENGLISH = (
@@ -87,7 +82,7 @@ ENGLISH = (
         ("speech-commands",),
         "eight/004ae714_nohash_0.wav",
         "Speech Commands: Pete Warden, 2017, CC BY 4.0",
-        _commands,
+        partial(_in_folders, "_nohash_", DIGIT_NAMES),
     ),
     Publisher(
         "ocean",
@@ -102,5 +97,5 @@ ARABIC = Publisher(
     ("arabic-commands",),
     "dataset/eight/00000001_NO_01.wav",
     "Arabic Speech Commands: Ghandoura et al., 2021, CC BY 4.0",
-    _arabic,
+    partial(_in_folders, "_NO_", _ARABIC),
 )

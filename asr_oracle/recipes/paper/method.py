@@ -1,6 +1,5 @@
 """The first paper's three models, as configs for the pipeline."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +8,7 @@ from typing import Any
 
 from asr_oracle.corpus import read_clip
 from asr_oracle.corpus.utterance import Utterance
-from asr_oracle.errors import AsrOracleError, AsrOracleWarning
+from asr_oracle.errors import AsrOracleError, warn
 from asr_oracle.features import SAMPLE_RATE
 from asr_oracle.files.arrays import digest
 from asr_oracle.recipes.corpus import SPLITS, Corpus, Names, Sets, pooled
@@ -59,7 +58,7 @@ def readable(run: Run, corpus: Corpus, folder: str = "") -> Corpus:
 
     train, dev, test = ({k: usable(k, v) for k, v in getattr(corpus, x).items()} for x in SPLITS)
     for cause in failures.values():
-        warnings.warn(f"{cause}; it is left out", AsrOracleWarning, stacklevel=1)
+        warn(f"{cause}; it is left out")
     run.failed_inputs += len(failures)
     corpus = replace(corpus, train=train, dev=dev, test=test)
     corpus.write_manifests(run.path(f"{folder}train.jsonl").parent)

@@ -6,7 +6,6 @@ The releases differ only in letter case, suffix and the folders above `train` an
 import hashlib
 import os
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from pathlib import Path
 
 from asr_oracle.corpus.digit_words import DIGIT_NAMES
 from asr_oracle.corpus.utterance import Utterance
-from asr_oracle.errors import AsrOracleError, AsrOracleWarning
+from asr_oracle.errors import AsrOracleError, warn
 from asr_oracle.recipes.corpus import Corpus, grouped
 
 CREDIT = "TIDIGITS: R. Gary Leonard and George Doddington, Texas Instruments; LDC93S10"
@@ -116,11 +115,9 @@ def _find_speakers(folder: Path) -> list[_Speaker]:
             "(.wav or .flac, in either letter case); unpack the corpus and give its folder"
         )
     if copies:
-        warnings.warn(
+        warn(
             f"{folder}: {len(copies)} recordings are there twice, such as {copies[0]}; "
-            "each is used once",
-            AsrOracleWarning,
-            stacklevel=2,
+            "each is used once"
         )
 
     bearers = Counter(code for _, _, code in recordings)

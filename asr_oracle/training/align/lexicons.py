@@ -3,18 +3,18 @@
 import math
 import statistics
 import unicodedata
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from asr_oracle.corpus.utterance import Utterance
-from asr_oracle.errors import AsrOracleError, AsrOracleWarning
+from asr_oracle.errors import AsrOracleError, warn
 from asr_oracle.grammar.pronunciations import PHONES, pronounce
 from asr_oracle.grammar.pronunciations.lexicon_file import read_lexicon
 from asr_oracle.model.lexicon import SILENCE, Lexicon
 
+Pronunciations = Mapping[str, tuple[tuple[str, ...], ...]]
 MAX_WORDS = 1000
 _MANY_NEW_WORDS = 50
 OTHER_SPEECH = "<OTHER>"
@@ -59,7 +59,7 @@ def _phones_in(word: str) -> float:
     return min(total, _MOST_PHONES)
 
 
-def lexicon_from(pronunciations: Mapping[str, tuple[tuple[str, ...], ...]]) -> Lexicon:
+def lexicon_from(pronunciations: Pronunciations) -> Lexicon:
     """Words that share their phones, each of two states."""
     used = sorted({phone for ways in pronunciations.values() for way in ways for phone in way})
     phones = {SILENCE: 1} | {phone: 2 for phone in used if phone != SILENCE}
@@ -95,10 +95,15 @@ def is_running_speech(utterances: Sequence[Utterance], init: Lexicon) -> bool:
 def spelling_all(utterances: Sequence[Utterance], path: Path | None, init: Lexicon) -> Lexicon:
     """`init` with those of the transcripts' words that its phones can spell."""
     new = {str(word) for each in utterances for word in each.words or ()} - init.words.keys()
-    spelled = pronounce(sorted(new), read_lexicon(path, new)[0] if path else None)[0]
-    fit = {
-        w: tuple(way for way in own if init.phones.keys() >= set(way)) for w, own in spelled.items()
-    }
+    return _with_words(
+        init, pronounce(sorted(new), read_lexicon(path, new)[0] if path else None)[0]
+    )
+
+
+def _with_words(init: Lexicon, spelled: Pronunciations) -> Lexicon:
+    """Only in the ways that its phones can say."""
+    phones = init.phones.keys()
+    fit = {word: tuple(x for x in ways if phones >= set(x)) for word, ways in spelled.items()}
     return replace(init, words=init.words | {word: ways for word, ways in fit.items() if ways})
 
 
@@ -117,9 +122,8 @@ def lexicon_for(
         spelled, guessed = pronounce(new, spelled, english=bool(init.phones.keys() & set(PHONES)))
         for word in guessed:
             guess = f'"{word}" is taken as {" ".join(spelled[word][0])}; see --lexicon'
-            warnings.warn(guess, AsrOracleWarning, stacklevel=2)
-        fit = {w: tuple(way for way in spelled[w] if init.phones.keys() >= set(way)) for w in new}
-        lexicon = replace(init, words=init.words | {w: ways for w, ways in fit.items() if ways})
+            warn(guess)
+        lexicon = _with_words(init, {word: spelled[word] for word in new})
         remedy = "the --init model; spell it with that model's phones in --lexicon, or drop --init"
     else:  # a file may only say what the words write
         lexicon = (

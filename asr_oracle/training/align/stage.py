@@ -66,8 +66,6 @@ def align(job: Job) -> None:
     rng, unit = np.random.default_rng(0), len(job.lexicon.units) - 1
     if not job.experts:
         job.other = [as_other_speech(clip, unit, job.step, rng) for clip in job.other]
-        # These are learnt as silence, so that a vocabulary's units are the same with or without.
-        job.stand_ins = [as_other_speech(clip, 0, job.step, rng) for clip in job.stand_ins]
     job.other_dev = [replace(clip, words=(OTHER_SPEECH,)) for clip in job.other_dev]
 
 

@@ -7,6 +7,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import combinations, count, product
 
 import numpy as np
@@ -111,6 +112,7 @@ def _questions(statistics: Statistics) -> list[frozenset[str]]:
     questions = list(clusters)
     clusters.pop(frozenset({SILENCE}), None)
 
+    @cache
     def loss(pair: tuple[frozenset[str], frozenset[str]]) -> float:
         one, other = (clusters[each] for each in pair)
         return float(_likelihood(one) + _likelihood(other) - _likelihood(one + other))

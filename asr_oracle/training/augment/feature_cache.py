@@ -29,6 +29,7 @@ class Entry(NamedTuple):
     steps: int
     spans: np.ndarray
     words: Sequence[str]  # "" is an unknown one
+    is_decoded: bool  # they are an oracle's
 
 
 class FeatureCache:
@@ -93,7 +94,7 @@ def _entry(clip: Clip, first: int, speech: np.ndarray) -> Entry:
         hushes = 1 + 2 * np.flatnonzero(edges[2::2] - edges[1:-1:2] < _SHORTEST_PAUSE)
         spans = np.delete(edges, [*hushes, *hushes + 1]).reshape(-1, 2)
         words = ("",) * len(spans) if (np.diff(spans) <= _LONGEST_WORD).all() else ()
-    return Entry(clip.source, clip.speaker or "", first, len(speech), spans, words)
+    return Entry(clip.source, clip.speaker or "", first, len(speech), spans, words, clip.is_decoded)
 
 
 def _equally_loud(samples: np.ndarray) -> np.ndarray:

@@ -171,8 +171,11 @@ class Sampler:
 
 
 def _weights(clips: list[Entry]) -> list[float]:
-    """Cumulative. A text that most clips have would otherwise draw the errors of the others."""
-    texts = [" ".join(each.words).strip() for each in clips]
+    """Cumulative. A transcript that most clips have would otherwise draw the others' errors.
+
+    What an oracle decoded is not balanced so: its rarest texts are its mistakes.
+    """
+    texts = ["" if each.is_decoded else " ".join(each.words).strip() for each in clips]
     repeats = Counter(filter(None, texts))
     return list(
         accumulate(

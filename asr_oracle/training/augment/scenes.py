@@ -35,12 +35,12 @@ class Scenes:
         (before, after), step, length = network.context, network.step, self.row_frames
         # An MLP's small batches get short cuts of many rows, and so of many voices and rooms.
         steps = length // step if is_deep(network) else piece or _SHORT_CUT
-        cuts, rows = max(round(size / steps), 1), max(round(size * step / length), 1)
-        rows *= max(min(_FRAMES_AT_ONCE, self.frames) // (rows * length), 1)
-        count = max(round(self.frames / (rows * length)), 1)
-        script = self.sampler.script((count * rows + 1) * length // STEP, int(rng.integers(2**32)))
-        due = rng.permutation(count * rows).reshape(count, rows) * length
-        for starts in script.starts[np.searchsorted(script.starts, due, "right") - 1]:
+        cuts, batch_rows = max(round(size / steps), 1), max(round(size * step / length), 1)
+        at_once = batch_rows * max(_FRAMES_AT_ONCE // (batch_rows * length), 1)
+        rows = max(round(self.frames / length), 1)
+        script = self.sampler.script((rows + 1) * length // STEP, int(rng.integers(2**32)))
+        due = np.searchsorted(script.starts, rng.permutation(rows) * length, "right") - 1
+        for starts in np.array_split(script.starts[due], max(round(rows / at_once), 1)):
             features, frames = self.augmenter(self.cache, script, starts, length - step + 1 + after)
             features = torch.cat([features[:, :1].expand(-1, before, -1), features], 1)
             reach = before + (steps - 1) * step + 1 + after

@@ -8,6 +8,7 @@ import numpy as np
 
 from asr_oracle.files.arrays import digest
 from asr_oracle.training import processes
+from asr_oracle.training.align.labels import as_other_speech
 from asr_oracle.training.augment import strings
 from asr_oracle.training.augment.augmenter import Augmenter
 from asr_oracle.training.augment.feature_cache import FeatureCache, silence_like
@@ -15,7 +16,7 @@ from asr_oracle.training.augment.live import labelled_live
 from asr_oracle.training.augment.sampler import Sampler
 from asr_oracle.training.augment.scenes import Scenes, augmented
 from asr_oracle.training.augment.sounds import make_crowds, make_sounds, vary_noise
-from asr_oracle.training.config import NOISE, Surroundings
+from asr_oracle.training.config import NOISE, OTHER, Surroundings
 from asr_oracle.training.fit.frames import Frames, Part, TrainingSet, fingerprint_of, plain_set
 from asr_oracle.training.job import Job
 from asr_oracle.training.label.reading import StoreReader
@@ -30,7 +31,7 @@ _sounds = lru_cache(1)(make_sounds)
 
 def augment(job: Job) -> None:
     config, settings, store = job.config, job.config.augmentation, job.store
-    clips, held_out = job.clips + job.other + job.stand_ins, []
+    clips, held_out = job.clips + job.other, []
     if store:
         copies, targets = store.copies, config.targets
         if targets.path_share is None:
@@ -59,7 +60,7 @@ def augment(job: Job) -> None:
         frames = round(config.fit.hours * FRAMES_AN_HOUR / (config.fit.epochs or 1))
     if copies:
         fingerprint = digest(
-            fingerprint, fingerprint_of(job.noise), settings, config.targets, frames
+            fingerprint, fingerprint_of(job.noise + job.stand_ins), settings, config.targets, frames
         )
 
     def buffers(epoch: int | None) -> Iterator[Part]:
@@ -92,6 +93,11 @@ def _scenes(job: Job, clips: list[Clip], frames: int, seed: int, bad_lines: floa
     crowds = make_crowds(talkers, settings.crowds, seed) if talkers else []
     backgrounds = [*sounds[NOISE], *sounds["music"][:30], *sounds["clatter"][:50], *crowds]
     silent = [silence_like(clips[0], each, name) for name, own in sounds.items() for each in own]
+    # Other speech is learnt as silence, so that a vocabulary's units are the same with or without.
+    rng = np.random.default_rng(0)
+    for clip in () if job.store and job.clips else job.stand_ins:  # unless an oracle labelled it
+        spans = as_other_speech(clip, 0, clips[0].step, rng).spans
+        silent.append(replace(silence_like(clips[0], clip.audio(), OTHER), spans=spans))
     device = processes.own_device(config.device)
     cache = FeatureCache([*clips, *silent], seed, bad_lines, device)
     augmenter = Augmenter(backgrounds, settings.surroundings, device)

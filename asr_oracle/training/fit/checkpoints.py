@@ -1,13 +1,12 @@
 """All that the trainer needs to carry on from the end of an epoch."""
 
-import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
-from asr_oracle.errors import AsrOracleWarning
+from asr_oracle.errors import warn
 from asr_oracle.files.arrays import read_arrays, write_arrays
 from asr_oracle.files.records import DamagedFileError
 
@@ -48,17 +47,16 @@ def restore_checkpoint(
         return Progress()
     try:
         arrays, header = read_arrays(path, "starting again")
+        if header["run"] != run:
+            changed = "the inputs or settings have changed since then; starting again"
+            raise DamagedFileError(f"{path}: {changed}")
     except DamagedFileError as error:
-        warnings.warn(str(error), AsrOracleWarning, stacklevel=2)
+        warn(str(error))
         return Progress()
     groups: dict[str, dict[str, Tensor]] = {}
     for key, array in arrays.items():
         group, name = key.split("/", 1)
         groups.setdefault(group, {})[name] = torch.tensor(array)
-    if header["run"] != run:
-        message = f"{path}: the inputs or settings have changed since then; starting again"
-        warnings.warn(message, AsrOracleWarning, stacklevel=2)
-        return Progress()
     module.load_state_dict(groups.pop("module"))
     progress = Progress(**header["progress"], best_state=groups.pop("best"))
     moments = {int(index): state for index, state in groups.items()}

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from asr_oracle.model.model import Model
 from asr_oracle.model.network import Layer, Network
 from asr_oracle.training.fit.architectures import Layers
 from asr_oracle.training.fit.torch_network import LayerSpec
@@ -47,26 +46,3 @@ def grown(network: Network, hidden: Layers, seed: int) -> Network:
         layers.append(Layer(weights, biases, spec.offsets, spec.activation, skip=spec.skip))
         inputs = spec.outputs
     return replace(network, layers=tuple(layers))
-
-
-def averaged(start: Model, trained: Model, share: float) -> Model:
-    """Part of the way from a model to its fine-tuned copy, which forgets less of what it knew.
-
-    After Wortsman et al., 2022.
-    """
-    hidden = tuple(
-        LayerSpec(each.outputs, each.offsets, each.activation, each.depthwise, skip=each.skip)
-        for each in trained.network.layers[:-1]
-    )
-    layers = tuple(
-        replace(
-            old,
-            weights=old.weights + share * (new.float_weights - old.weights),
-            biases=old.biases + share * (new.biases - old.biases),
-        )
-        for old, new in zip(
-            grown(start.network, hidden, 0).layers, trained.network.layers, strict=True
-        )
-    )
-    priors = start.log_priors + share * (trained.log_priors - start.log_priors)
-    return replace(trained, network=replace(trained.network, layers=layers), log_priors=priors)

@@ -1,18 +1,16 @@
 """For the recipes on characters: moving small images, and networks that read them."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import torch
 from torch.nn import functional
 
 from asr_oracle.model.network import OutputKind
-from asr_oracle.training.fit.checkpoints import Progress
 from asr_oracle.training.fit.losses import Batch
 from asr_oracle.training.fit.precision import threads_for
 from asr_oracle.training.fit.torch_network import LayerSpec, TorchNetwork, input_normalization
-from asr_oracle.training.fit.trainer import Epoch, FitSettings, fit, shuffled_rows
+from asr_oracle.training.fit.trainer import Epoch, shuffled_rows
 
 _SAMPLES_PER_SIDE = 3  # of each new pixel
 _ROWS_AT_ONCE = 2000
@@ -31,6 +29,17 @@ def warp(images: np.ndarray, transforms: np.ndarray, side: int) -> np.ndarray:
     return functional.avg_pool2d(moved, _SAMPLES_PER_SIDE).numpy()[:, 0]
 
 
+def shuffled_epochs(rows: Batch, size: int, seed: int) -> Callable[[int], Epoch]:
+    """`rows` holds arrays."""
+    whole = rows.map(torch.from_numpy)
+
+    def epoch(number: int) -> Epoch:
+        parts = list(shuffled_rows(len(rows.inputs), size, np.random.default_rng([seed, number])))
+        return len(parts), map(whole.take, parts)
+
+    return epoch
+
+
 class ImageNetwork(TorchNetwork):
     def __init__(
         self, sizes: Sequence[int], pixels: np.ndarray, output: OutputKind, seed: int
@@ -41,17 +50,6 @@ class ImageNetwork(TorchNetwork):
         super().__init__(
             specs, mean, np.full_like(scale, np.median(scale)), output=output, seed=seed
         )
-
-    def fit(self, rows: Batch, order: int, settings: FitSettings, **how: Any) -> Progress:
-        """`rows` holds arrays, and `order` seeds their shuffling. `how` goes to the trainer."""
-        whole = rows.map(torch.from_numpy)
-
-        def epoch(number: int) -> Epoch:
-            rng = np.random.default_rng([order, number])
-            parts = list(shuffled_rows(len(rows.inputs), settings.batch, rng))
-            return len(parts), map(whole.take, parts)
-
-        return fit(self, epoch, settings=settings, **how)
 
     def outputs(self, pixels: np.ndarray) -> np.ndarray:
         with torch.no_grad(), threads_for(self):

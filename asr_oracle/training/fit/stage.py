@@ -154,20 +154,18 @@ def _settings(job: Job, steps: int, step: int) -> FitSettings:
     config, fit, is_mlp = job.config, job.config.fit, bool(job.config.network.hidden)
     in_all = _MOST_EPOCHS * config.augmentation.epoch_frames / step
     epochs = fit.epochs or min(max(round(in_all / steps), 3), _MOST_EPOCHS)
-    optimizer = fit.optimizer or ("adamw" if is_mlp or config.init else "muon")
     rate, decay = (5e-4, 0) if config.init else (0.006 if is_mlp else 0.008, 0.03)
     return FitSettings(
         epochs,
         fit.learning_rate or rate,
         decay if fit.weight_decay is None else fit.weight_decay,
         fit.batch or min(max(epochs * steps // _FEWEST_BATCHES, 384), 1024 if is_mlp else 2048),
-        deep=optimizer == "muon",
+        optimizer=fit.optimizer or ("adamw" if is_mlp or config.init else "muon"),
         warmup_batches=fit.warmup_batches,
         # The last epochs, at a low rate, gain the most.
         patience=None if fit.keeps_epochs else max(2 * epochs // 3, 5),
         seed=config.seed,
         device=config.device,
-        plain=optimizer == "sgd",
     )
 
 

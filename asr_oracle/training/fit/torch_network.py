@@ -67,19 +67,11 @@ class _TorchLayer(nn.Module):
             sums = nn.functional.linear(frames, self.weights.flatten(1), self.biases)
         if spec.activation != "linear":
             sums = sums.relu() if spec.activation == "relu" else sums.sigmoid()
-        return _dropped_out(sums, spec.dropout) if spec.dropout and self.training else sums
+        return nn.functional.dropout(sums, spec.dropout, self.training) if spec.dropout else sums
 
     def to_layer(self) -> Layer:
         weights, biases = _array(self.weights), _array(self.biases)
         return Layer(weights, biases, self.spec.offsets, self.spec.activation, skip=self.spec.skip)
-
-
-def _dropped_out(values: Tensor, rate: float) -> Tensor:
-    """Dropout from one random byte a value. On a CPU, torch's own costs more than the layer."""
-    words = values.new_empty(-(-values.numel() // 8), dtype=torch.int64).random_(-(2**63), None)
-    draws = words.view(torch.uint8)[: values.numel()].view(values.shape).to(values.dtype)
-    dropped = round(256 * rate)
-    return values * draws.ge_(dropped).mul_(256 / (256 - dropped))
 
 
 def _array(tensor: Any) -> np.ndarray:

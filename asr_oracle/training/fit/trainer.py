@@ -14,6 +14,7 @@ from asr_oracle.display.progress import progress as show_progress
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.files.arrays import digest
 from asr_oracle.training import processes
+from asr_oracle.training.config import Optimizer
 from asr_oracle.training.fit.checkpoints import Progress, restore_checkpoint, save_checkpoint
 from asr_oracle.training.fit.losses import Batch, Loss
 from asr_oracle.training.fit.muon import Muon
@@ -22,6 +23,11 @@ from asr_oracle.training.steps import CHECKPOINT_NAME
 
 _DIVERGED = 100  # times the first batch's loss
 _CHECK_EVERY = 64  # batches; reading the loss makes a GPU wait
+_OPTIMIZERS: dict[str, Any] = {
+    "muon": (Muon, (0.9, 0.99)),
+    "adamw": (torch.optim.AdamW, (0.9, 0.999)),
+    "sgd": (torch.optim.SGD, 0.9),
+}
 _BAR = "{l_bar}{bar}| epoch {n:.1f}/{total} [{elapsed}<{remaining}]"
 
 Epoch = tuple[int, Iterable[Batch]]  # about how many batches it has, and this process's share
@@ -33,17 +39,17 @@ class FitSettings:
     learning_rate: float = 3e-3  # at its peak
     weight_decay: float = 0.0  # on weights, not on biases
     batch: int = 1024  # outputs, over all processes
-    deep: bool = False  # Muon, a linear schedule and bfloat16; or AdamW, a cosine and float32
+    optimizer: Optimizer = "adamw"  # Muon has a linear schedule and bfloat16; the others a cosine
     warmup_batches: int = 30
     patience: int | None = None  # stop after this many epochs in a row that are not the best
     seed: int = 0
     device: str = "cpu"
-    plain: bool = False  # back-propagation with momentum, in place of AdamW
 
     def share_of_peak_rate(self, epochs_done: float, batches_done: int) -> float:
         warmth = min(1, (batches_done + 1) / (self.warmup_batches + 1))
         done = epochs_done / self.epochs
-        return warmth * (1 - 0.99 * done if self.deep else 0.505 + 0.495 * math.cos(math.pi * done))
+        left = 1 - done if self.optimizer == "muon" else (1 + math.cos(math.pi * done)) / 2
+        return warmth * (0.01 + 0.99 * left)
 
 
 def shuffled_rows(count: int, size: float, rng: np.random.Generator) -> Iterator[Tensor]:
@@ -112,14 +118,12 @@ def fit(
 
 def _optimizer(module: nn.Module, settings: FitSettings) -> torch.optim.Optimizer:
     """Dense weights, depthwise ones and biases have three dimensions, two and one."""
-    kinds = [(3,), (2,), (1,)] if settings.deep else [(3, 2), (1,)]
+    kinds = [(3,), (2,), (1,)] if settings.optimizer == "muon" else [(3, 2), (1,)]
     groups: list[Any] = [{"params": [p for p in module.parameters() if p.ndim in k]} for k in kinds]
     groups[-1]["weight_decay"] = 0.0
-    kind, memory = (Muon, 0.99) if settings.deep else (torch.optim.AdamW, 0.999)
+    kind, momentum = _OPTIMIZERS[settings.optimizer]
     rate, decay = settings.learning_rate, settings.weight_decay
-    if settings.plain:
-        return torch.optim.SGD(groups, rate, 0.9, weight_decay=decay, fused=True)
-    return kind(groups, rate, (0.9, memory), weight_decay=decay, fused=True)
+    return kind(groups, rate, momentum, weight_decay=decay, fused=True)
 
 
 def _run_epoch(
@@ -134,7 +138,7 @@ def _run_epoch(
     """One pass, and its mean loss. Raises FloatingPointError, in every process, if it diverges."""
     parameters, number = list(module.train().parameters()), len(progress.history)
     device, shared = parameters[0].device, processes.count() > 1
-    kind = quick_type(device) if settings.deep else torch.float32
+    kind = quick_type(device) if settings.optimizer == "muon" else torch.float32
     total, done, remaining = torch.zeros((), device=device), 0, iter(epoch[1])
     while (batch := next(remaining, None)) is not None or shared:
         optimizer.zero_grad()
@@ -149,10 +153,9 @@ def _run_epoch(
             if not rows:
                 break
         position = number + min(done / epoch[0], 1)
+        share = settings.share_of_peak_rate(position, progress.batches)
         for group in optimizer.param_groups:
-            group["lr"] = settings.learning_rate * settings.share_of_peak_rate(
-                position, progress.batches
-            )
+            group["lr"] = settings.learning_rate * share
         optimizer.step()
         progress.first_loss = progress.first_loss or value.item()
         total, done, progress.batches = total + value.detach(), done + 1, progress.batches + 1

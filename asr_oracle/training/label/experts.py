@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from asr_oracle.features import HOP_MS, SAMPLE_RATE
+from asr_oracle.features import HOP_MS
 from asr_oracle.files.arrays import digest
 from asr_oracle.model.file import model_bytes
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.model.model import Model
 from asr_oracle.training.blank import blank_model
-from asr_oracle.training.config import OTHER
 from asr_oracle.training.oracles.models import Ensemble, ModelOracle, mean_log_priors
 from asr_oracle.training.oracles.protocol import Oracle, name_of
 from asr_oracle.training.oracles.targets import check_units, lexicon_of, targets_for
@@ -46,14 +45,6 @@ def blank_student(
     priors = mean_log_priors(oracles, lexicon.units)
     student = student if priors is None else replace(student, log_priors=priors)
     return replace(student, card=credits_of(model.card for model in models))
-
-
-def babble(clip: Clip, rng: np.random.Generator) -> Clip:
-    """The clip's syllables in another order, some of them backwards."""
-    cuts = rng.integers(SAMPLE_RATE // 12, SAMPLE_RATE // 3, clip.frames // 8 + 1).cumsum()
-    parts = np.split(samples := clip.audio(), cuts[cuts < len(samples)])
-    turned = [parts[at][:: rng.choice([1, -1])] for at in rng.permutation(len(parts))]
-    return Clip(np.concatenate(turned), source=OTHER)
 
 
 def describe(oracle: Oracle) -> dict[str, Any]:

@@ -9,11 +9,10 @@ from asr_oracle.model.settings import DecoderSettings
 from asr_oracle.training.align.labels import cue_odds_of
 from asr_oracle.training.blank import blank_model
 from asr_oracle.training.job import Job
-from asr_oracle.training.label.experts import Expert, babble, blank_student
+from asr_oracle.training.label.experts import Expert, blank_student
 from asr_oracle.training.label.labeller import Labeller
 from asr_oracle.training.label.writing import label_pools
 from asr_oracle.training.oracles.models import with_shared_units
-from asr_oracle.training.read.clips import cap_frames, frames_in
 
 
 def label(job: Job) -> None:
@@ -31,12 +30,7 @@ def label(job: Job) -> None:
             odds = cue_odds_of(labels, cues, len(lexicon.units))
         labeller = Labeller(student, job.lexicon, config.targets, config.cued, odds)
         if job.clips:
-            # A model that is adapted must keep what the clips do not hold. Synthetic speech has
-            # every phone, and babble that is cut from the clips has their voices and channel.
-            rng, other = np.random.default_rng(config.seed), job.other + job.stand_ins
-            voices = cap_frames(job.clips, frames_in(job.stand_ins) / 2) if job.stand_ins else []
-            other += [babble(clip, rng) for clip in voices]
-            experts.append(Expert(oracles[0], [*job.clips, *other]))
+            experts.append(Expert(oracles[0], job.clips + job.other + job.stand_ins))
         folder, settings = config.labels or job.folder / "labels", config.augmentation
         job.store = label_pools(experts, folder, settings.copies, labeller, settings.epoch_frames)
         job.store.report_skipped(job.problems)

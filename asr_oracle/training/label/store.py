@@ -56,11 +56,9 @@ class LabelStore:
 
     @property
     def summary(self) -> str:
-        copies = (
-            f"; {self.copies:.3g} augmented {'copy' if self.copies == 1 else 'copies'} an epoch"
-        )
-        audio = f"{self.frames * HOP_MS / 60_000:,.1f} minutes of audio"
-        return f"{audio}, {self.frames:,} frames{copies if self.copies else ''}"
+        audio = f"{self.frames * HOP_MS / 60_000:,.1f} minutes of audio, {self.frames:,} frames"
+        copies = f"{self.copies:.3g} augmented {'copy' if self.copies == 1 else 'copies'}"
+        return f"{audio}; {copies} an epoch" if self.copies else audio
 
     def report_skipped(self, problems: Problems) -> None:
         for line in (self.folder / SKIPPED_NAME).read_bytes().splitlines() if self.skipped else ():

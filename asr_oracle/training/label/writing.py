@@ -2,7 +2,6 @@
 
 import itertools
 import re
-import warnings
 from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from typing import Any
 
 from asr_oracle.corpus.utterance import Utterance
 from asr_oracle.display.progress import progress
-from asr_oracle.errors import AsrOracleError, AsrOracleWarning
+from asr_oracle.errors import AsrOracleError, warn
 from asr_oracle.features import HOP_MS, SAMPLE_RATE
 from asr_oracle.files.arrays import digest, open_arrays
 from asr_oracle.files.atomic import write_atomically
@@ -82,7 +81,7 @@ def label_pools(
                 raise AsrOracleError("the pool changed while it was being labelled; run again")
             if (fault := _fault(folder, number, job.source)) is not None:
                 if fault and fault not in notices:
-                    warnings.warn(fault, AsrOracleWarning, stacklevel=2)
+                    warn(fault)
                 notices.add(fault)
                 (folder / INDEX_NAME).unlink(missing_ok=True)
                 _label(job, folder, number, labeller, copies != 0, shard_seconds)
@@ -173,14 +172,14 @@ def _label(
 def _fault(folder: Path, number: int, source: str) -> str | None:
     """Why a job has to be done: a warning, or "" if it was never finished."""
     try:
-        if (first := _shard_path(folder, number, 0)).exists():
-            if store.verify_shard(first)["source"] != source:
-                return f"{folder}: the oracle, audio or settings have changed; labelling again"
-            names = list(_finished_headers(folder, number, source))
-            return None if names and all(store.verify_shard(folder / n) for n in names[1:]) else ""
+        if not (first := _shard_path(folder, number, 0)).exists():
+            return ""
+        if store.verify_shard(first)["source"] != source:
+            return f"{folder}: the oracle, audio or settings have changed; labelling again"
+        names = list(_finished_headers(folder, number, source))
+        return None if names and all(store.verify_shard(folder / n) for n in names[1:]) else ""
     except DamagedFileError as error:
         return f"{str(error).rpartition('; ')[0]}; starting again"
-    return ""
 
 
 def _finished_headers(folder: Path, number: int, source: str) -> dict[str, dict[str, Any]]:

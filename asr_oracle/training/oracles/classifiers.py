@@ -8,12 +8,13 @@ import warnings
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
+from scipy.stats import norm
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
-from asr_oracle.features import HOP_MS, SAMPLE_RATE
+from asr_oracle.features import FEATURES, HOP_MS, SAMPLE_RATE
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.training.oracles.protocol import ClipOracle
 from asr_oracle.training.read.clips import Clip
@@ -42,39 +43,34 @@ class ClassifierOracle(ClipOracle):
         self._classify = fit(rows, classes, self.log_priors, seed)
 
     def outputs(self, clips: Sequence[Clip]) -> list[np.ndarray]:
-        none = np.empty((0, len(self.units)))
-        return [self._classify(self._rows(c)) if c.frames else none for c in clips]
+        rows = np.concatenate([self._rows(clip) for clip in clips])
+        outputs = self._classify(rows) if len(rows) else np.empty((0, len(self.units)))
+        return np.split(outputs, np.cumsum([clip.frames for clip in clips])[:-1])
 
     def _rows(self, clip: Clip) -> np.ndarray:
         at = np.add.outer(np.arange(clip.frames), self._offsets)
-        return clip.features.take(at, axis=0, mode="clip").reshape(len(at), -1)
+        return clip.features.take(at, axis=0, mode="clip").reshape(-1, at.shape[1] * FEATURES)
 
 
 def _mixtures(rows: np.ndarray, classes: np.ndarray, log_priors: np.ndarray, seed: int) -> Classify:
     centre, spread = rows.mean(0), np.maximum(rows.std(0), 1e-3)
-    log_weights = np.full((len(log_priors), _GAUSSIANS), -np.inf)
-    log_weights[:, 0] = 0  # a unit with no frames keeps the one Gaussian of all frames
-    means = np.zeros((*log_weights.shape, rows.shape[1]))
-    variances = means + 1
+    mixtures = {}
     for unit in np.flatnonzero(np.bincount(classes) > 1):
         own = ((rows[classes == unit] - centre) / spread).astype(np.float64)
         count = int(np.clip(len(own) // _FRAMES_PER_GAUSSIAN, 1, _GAUSSIANS))
-        mixture = GaussianMixture(
+        mixtures[unit] = GaussianMixture(
             count, covariance_type="diag", reg_covar=_VARIANCE_FLOOR, random_state=seed
         )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            mixture.fit(own)  # it warns of digital silence, whose frames are all the same
-        log_weights[unit, :count] = np.log(mixture.weights_)
-        means[unit, :count], variances[unit, :count] = mixture.means_, mixture.covariances_
-
-    # A diagonal Gaussian's log density is linear in x and x squared, so one product gives them all.
-    slopes = np.concatenate([means / variances, -0.5 / variances], axis=2)
-    constants = log_weights - 0.5 * (means**2 / variances + np.log(variances)).sum(2)
+            mixtures[unit].fit(own)  # it warns of digital silence, whose frames are all alike
 
     def classify(frames: np.ndarray) -> np.ndarray:
         frames = (frames - centre) / spread
-        densities = np.tensordot(np.hstack([frames, frames**2]), slopes, (1, 2)) + constants
-        return softmax(logsumexp(densities, axis=2) + log_priors, axis=1)
+        unheard = norm.logpdf(frames).sum(1)  # a unit with no frames has the Gaussian of all
+        densities = unheard[:, None].repeat(len(log_priors), 1)
+        for unit, mixture in mixtures.items():
+            densities[:, unit] = mixture.score_samples(frames)
+        return softmax(densities + log_priors, axis=1)
 
     return classify
 

@@ -7,13 +7,13 @@ from itertools import groupby
 import numpy as np
 import torch
 from safetensors import SafetensorError
-from torch import Tensor
 from torch.nn import functional
 
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.pretrained.loading import load_weights
+from asr_oracle.pretrained.whisper import encoder_layer
 from asr_oracle.training.fit.precision import quick_type
-from asr_oracle.training.read.clips import in_batches
+from asr_oracle.training.read.clips import ENCODER_RATE, in_batches
 
 STEP_SAMPLES = 320  # Whisper's encoder has our step of 20 ms
 _LONGEST = 400  # steps at once: attention over more would cost as much as all the rest
@@ -24,11 +24,10 @@ _BATCH_STEPS = 600
 class Encoder:
     """Whisper's encoder on a recording's own length, not on 30 seconds, which is far cheaper."""
 
-    def __init__(self, name: str, device: torch.device | None = None) -> None:
+    def __init__(self, name: str) -> None:
         import transformers
 
-        self.name, self._device = name, device or torch.device("cpu")
-        self._type = quick_type(self._device)
+        self._type = quick_type(torch.device("cpu"))
         transformers.logging.disable_progress_bar()
         try:
             config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
@@ -40,10 +39,8 @@ class Encoder:
                 f"{name}: cannot load it as an encoder ({str(error).splitlines()[0]}); give a "
                 "Whisper model's name on Hugging Face, such as openai/whisper-base, or its folder"
             ) from error
-        self._encoder = whisper.encoder.to(self._device, self._type).eval()
-        filters = transformers.WhisperFeatureExtractor.from_pretrained(name).mel_filters
-        self._mel_filters = torch.tensor(filters.T, dtype=torch.float32, device=self._device)
-        self.width: int = whisper.config.d_model
+        self._encoder = whisper.encoder.to(self._type).eval()
+        self._extractor = transformers.WhisperFeatureExtractor.from_pretrained(name)
 
     def encode(self, recordings: Sequence[np.ndarray]) -> list[np.ndarray]:
         """16 kHz samples -> (steps, width) in half precision, with a step for each 20 ms begun."""
@@ -64,30 +61,23 @@ class Encoder:
                 audio = np.zeros((len(batch), steps * STEP_SAMPLES), np.float32)
                 for row, samples in zip(audio, (parts[index] for index in batch), strict=True):
                     row[: len(samples)] = samples * 0.5 / (np.abs(samples).max(initial=0) + 1e-9)
-                rows = self._forward(torch.from_numpy(audio).to(self._device))
-                for row, index in zip(rows, batch, strict=True):
+                for row, index in zip(self._forward(audio), batch, strict=True):
                     encoded[index] = row[: -(-len(parts[index]) // STEP_SAMPLES)]
         return [encoded[index] for index in range(len(parts))]
 
-    def _log_mel(self, audio: Tensor) -> Tensor:
-        window = torch.hann_window(400, device=audio.device)
-        spectra = torch.stft(audio, 400, 160, window=window, return_complex=True)[..., :-1]
-        power = spectra.real.square() + spectra.imag.square()
-        mel = (self._mel_filters @ power).clamp(min=1e-10).log10()
-        return (torch.maximum(mel, mel.amax((1, 2), keepdim=True) - 8) + 4) / 4
-
     @torch.inference_mode()
-    def _forward(self, audio: Tensor) -> np.ndarray:
+    def _forward(self, audio: np.ndarray) -> np.ndarray:
         """The mean of the last layer, which knows words, and an earlier one, which keeps time."""
-        encoder, mel = self._encoder, self._log_mel(audio).to(self._type)
+        how = {"sampling_rate": ENCODER_RATE, "max_length": audio.shape[1], "return_tensors": "pt"}
+        encoder, mel = self._encoder, self._extractor(audio, **how).input_features.to(self._type)
         hidden = functional.gelu(encoder.conv2(functional.gelu(encoder.conv1(mel))))
         hidden = hidden.mT.contiguous() + encoder.embed_positions.weight[: hidden.shape[2]]
         depth, kept = len(encoder.layers), []
         for number, layer in enumerate(encoder.layers, 1):
-            hidden = _through(layer, hidden)
+            hidden = encoder_layer(layer, hidden)
             if number in (2 * depth // 3, depth):
                 kept.append(functional.layer_norm(hidden.float(), hidden.shape[-1:]))
-        return torch.stack(kept).mean(0).half().cpu().numpy()
+        return torch.stack(kept).mean(0).half().numpy()
 
 
 load_encoder = lru_cache(1)(Encoder)
@@ -102,17 +92,3 @@ def _cut_at_pauses(samples: np.ndarray) -> list[np.ndarray]:
     power = np.square(middle).reshape(-1, STEP_SAMPLES).sum(1)
     cut = (steps // 4 + 4 + np.convolve(power, np.ones(8), "valid").argmin()) * STEP_SAMPLES
     return _cut_at_pauses(samples[:cut]) + _cut_at_pauses(samples[cut:])
-
-
-def _through(layer: torch.nn.Module, hidden: Tensor) -> Tensor:
-    """A layer's own `forward` changes its arguments and results between Transformers' releases."""
-    attention, normed = layer.self_attn, layer.self_attn_layer_norm(hidden)
-    queries, keys, values = (
-        project(normed).unflatten(-1, (attention.num_heads, -1)).transpose(1, 2).contiguous()
-        for project in (attention.q_proj, attention.k_proj, attention.v_proj)
-    )
-    # On a CPU, torch's fused attention takes twice as long.
-    shares = (queries * queries.shape[-1] ** -0.5 @ keys.mT).softmax(-1)
-    mixed = (shares @ values).transpose(1, 2).flatten(2)
-    hidden = hidden + attention.out_proj(mixed)
-    return hidden + layer.fc2(functional.gelu(layer.fc1(layer.final_layer_norm(hidden))))

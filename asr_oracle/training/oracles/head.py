@@ -19,6 +19,7 @@ from asr_oracle.training.read.clips import Clip
 
 STEP = 2  # frames, in the encoder's 20 ms
 _LAYERS = residual_blocks(192, 256, [(-2, 2, 1), (-2, 2, 1)], first_offsets=(0,))
+_FIT: dict[str, Any] = {"optimizer": "muon", "learning_rate": 4e-3, "weight_decay": 0.1}
 _SHORTEST_EPOCH = 15_000  # steps
 
 
@@ -37,7 +38,7 @@ def fit_head(
         blank_model(lexicon, STEP, int(clips[0].cues is not None), width), encoder=encoder
     )
     batch = min(max(steps // 100, 512), 3072)
-    settings = replace(settings, learning_rate=4e-3, weight_decay=0.1, batch=batch, deep=True)
+    settings = replace(settings, batch=batch, **_FIT)
     data = plain_set(clips, -(-_SHORTEST_EPOCH // steps), encoded=True)
     blank = replace(blank, network=start.network) if start else blank
     how |= {"description": "oracle", "learns_cue_odds": True}

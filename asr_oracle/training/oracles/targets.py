@@ -1,7 +1,7 @@
 """Fitting an oracle to a student: the same units in the same order, at the student's steps."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.features import HOP_MS
 from asr_oracle.model.lexicon import SILENCE, Lexicon
+from asr_oracle.training.align.lexicons import Pronunciations
 from asr_oracle.training.oracles.protocol import (
     ClipOracle,
     Oracle,
@@ -18,7 +19,6 @@ from asr_oracle.training.oracles.protocol import (
 )
 from asr_oracle.training.read.clips import Clip, in_batches
 
-Pronunciations = Mapping[str, tuple[tuple[str, ...], ...]]
 _AT_ONCE = 256  # clips
 _SMALLEST_HALF_EXPONENT = (127 - 14) << 23  # the bits of 2**-14, below which float16 is subnormal
 

@@ -12,6 +12,7 @@ from asr_oracle.display.progress import progress
 from asr_oracle.errors import AsrOracleError
 from asr_oracle.features import SAMPLE_RATE
 from asr_oracle.model.lexicon import Lexicon
+from asr_oracle.pretrained.labelling import phrases_of
 from asr_oracle.training.align.lexicons import (
     has_general_fillers,
     is_running_speech,
@@ -32,7 +33,7 @@ from asr_oracle.training.read.clips import (
     load_clips,
 )
 from asr_oracle.training.read.pools import pool_clips, pool_utterances
-from asr_oracle.training.read.stand_ins import stand_ins
+from asr_oracle.training.read.stand_ins import babble, stand_ins
 from asr_oracle.training.read.transcribed import (
     fault_of,
     hold_out,
@@ -73,10 +74,13 @@ def read(job: Job) -> None:
     job.other_dev = cap_frames(other[1::_OTHER_HELD_OUT_EVERY], DEV_FRAMES)
     held_out = set(job.other_dev)
     job.other = [clip for clip in other if clip not in held_out]
-    if config.rehearses and not other:
-        known = config.init.lexicon.words if config.init else {}  # and will label as such
-        new = (job.config.vocabulary or job.lexicon).words.keys() - known
-        job.stand_ins = stand_ins(_MOST_STAND_INS * frames_in(job.clips), new, bool(known))
+    if config.rehearses and not other and (train or not has_general_fillers(job.lexicon)):
+        known = config.init.lexicon.words if config.init and train else {}  # it labels them so
+        new = {word.lower() for word in (job.config.vocabulary or job.lexicon).words.keys() - known}
+        most = _MOST_STAND_INS * frames_in(job.clips) or FRAMES_AN_HOUR
+        job.stand_ins = stand_ins(most, new, bool(known))
+        if known:  # synthetic speech has every phone, but not the new voices and channel
+            job.stand_ins += babble(job.clips, frames_in(job.stand_ins) / 2, config.seed)
         if job.is_model_labelled:
             job.stand_ins += [replace(clip, words=None, source=OTHER) for clip in wordless]
 
@@ -90,6 +94,9 @@ def _spell(job: Job, listed: list[Utterance], path: Path | None) -> None:
         job.config = config.but(vocabulary=start, augmentation=digits)
         job.lexicon = spelling_all(listed, path, start)
         return
+    if source := config.transcription.phrases:  # even those too rare to learn, or it would not fit
+        words = tuple(" ".join(phrases_of(source)).split())
+        listed = [*listed, Utterance("", Path(), words, origin=source.name)]
     job.lexicon = lexicon_for(listed, path, start)
     job.lexicon = with_other_speech(job.lexicon) if config.other else job.lexicon
 

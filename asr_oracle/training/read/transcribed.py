@@ -1,6 +1,5 @@
 """Transcribed audio for `train` and `distill`: reading it, checking it, and choosing dev."""
 
-import warnings
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ import numpy as np
 
 from asr_oracle.corpus import read_utterances
 from asr_oracle.corpus.utterance import Utterance
-from asr_oracle.errors import AsrOracleError, AsrOracleWarning
+from asr_oracle.errors import AsrOracleError, warn
 from asr_oracle.features import HOP_MS
 from asr_oracle.model.lexicon import Lexicon
 from asr_oracle.training import processes
@@ -34,7 +33,7 @@ class Problems(list[str]):
     def doubted(self, problem: str) -> None:
         self.append(problem)
         if len(self) <= _WARNINGS_SHOWN and processes.rank() == 0:
-            warnings.warn(problem, AsrOracleWarning, stacklevel=2)
+            warn(problem)
 
 
 def read_transcribed(sources: Sequence[Path | Utterance], problems: Problems) -> list[Utterance]:
@@ -119,4 +118,4 @@ def warn_of_shared_speakers(train: Iterable[Utterance | Clip], dev: Iterable[Cli
     if shared := named and sorted(named.intersection(each.speaker for each in train)):
         who = f'speaker "{shared[0]}"' + f" and {len(shared) - 1} more" * (len(shared) > 1)
         message = f"{who}: in both train and dev, so dev will flatter the model"
-        warnings.warn(message, AsrOracleWarning, stacklevel=2)
+        warn(message)

@@ -13,7 +13,6 @@ from asr_oracle.training.tuning.vad import tune_vad
 __all__ = ["Example", "Trial", "tune"]
 
 FALSE_ALARMS = 30.0  # an hour
-FALSE_MATCHES = 0.05  # of the clips outside a grammar
 _MOST_STEPS = 60_000  # of dev, for each setting that is tried, unless the caller has more time
 
 
@@ -29,18 +28,12 @@ def tune(
 
     An example is an Example, or just its scores and words. Running speech without the model's words
     is held to `false_alarms` an hour; with None, a false number is just an error. `trials` tune
-    decoding with a grammar, and a model that carries one is tried with that on the examples. What
-    dev says nothing about stays as it is.
+    decoding with a grammar. What dev says nothing about stays as it is.
     """
     given = [Example(*each) for each in examples]
     given = given[:: 1 + sum(len(each.scores) for each in given) // most_steps]
     settings = model.decoder
-    if model.grammar is not None and not trials:
-        from asr_oracle.grammar import compile_grammar
-
-        grammar = compile_grammar(model.grammar, model.lexicon)
-        trials = [Trial(grammar, given, false_alarms=FALSE_MATCHES)]
-    elif any((dev := Dev(model, given)).said):
+    if any((dev := Dev(model, given)).said):
         settings = tune_for_doubles(dev) if for_doubles else tune_penalties(dev, false_alarms)
         settings = tune_vad(dev, settings)
     return with_settings(model, tune_matches(with_settings(model, settings), trials))

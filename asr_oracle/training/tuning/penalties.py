@@ -55,7 +55,7 @@ _LEADS = (12.0, 16.0, 20.0, 26.0, 30.0, 36.0, 45.0, 60.0, 80.0, 110.0, 150.0, 20
 _BEAMS = (10.0, 16.0, 20.0, 26.0)
 _NEAR_TIE = 1.005
 _PRUNING_TOLERANCE = 1.03
-_SAFE_WORD_PENALTY = 48.0  # at steps of 10 ms
+_SAFE_WORD_PENALTY = 48.0
 _ROUNDS = 2
 _LEAST_GAIN = 0.015  # of the loss
 _LEAST_WAIT_MS = 160  # beyond the look-ahead of a network that needs most of that time itself
@@ -132,10 +132,10 @@ def _roughly_scaled(loss: Loss, settings: DecoderSettings, grid: Grid) -> Decode
 def _wary(dev: Dev, settings: DecoderSettings) -> DecoderSettings:
     """With a low word penalty only if dev is the better for it by two standard errors.
 
-    A few speakers may never breathe or click into the microphone. Others will, and a model without
-    fillers would hear words in that.
+    A few speakers may never breathe or click into the microphone, and dev has no other speech. A
+    model without fillers would hear words in those.
     """
-    safe = replace(settings, word_penalty=_SAFE_WORD_PENALTY / dev.model.network.step)
+    safe = replace(settings, word_penalty=_SAFE_WORD_PENALTY)
     if settings.word_penalty >= safe.word_penalty:
         return settings
     wary, bold = (

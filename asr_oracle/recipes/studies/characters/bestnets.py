@@ -1,7 +1,7 @@
 """The second paper's experiment: experts for clean and noisy characters teach one network."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from PIL import Image
@@ -9,13 +9,12 @@ from PIL import Image
 from asr_oracle.display.pages import render_page
 from asr_oracle.files.atomic import write_atomically
 from asr_oracle.recipes.engine.run import Run
-from asr_oracle.recipes.engine.settings import Settings
 from asr_oracle.recipes.figures import finding, markdown_table
 from asr_oracle.recipes.studies.characters import scores
 from asr_oracle.recipes.studies.characters.data import Domain, clean_domains, mix
-from asr_oracle.recipes.studies.characters.networks import TrainingSet, relabelled, shape_text, tune
+from asr_oracle.recipes.studies.characters.networks import TrainingSet, relabelled, tune
 from asr_oracle.recipes.studies.characters.rendering import CLASSES, SIDE
-from asr_oracle.recipes.studies.characters.scores import MIXED, Figures, lead_cells, mcnemar_test
+from asr_oracle.recipes.studies.characters.scores import MIXED, lead_cells, mcnemar_test
 
 # Table 1 of Menke and Martinez, "Domain Expert Approximation Through Oracle Learning", with its
 # differences as points. It gives a p-value below 0.0001 as that bound alone.
@@ -70,40 +69,22 @@ def run(run: Run) -> None:
     report = render_page(
         "recipes/studies/characters/bestnets.html",
         verdict=verdict,
-        header=_HEADER,
-        comparisons=rows,
-        **_characters(run.config["data"], list(domains.values())),
-        **_networks(models, by_size),
+        comparisons=[_HEADER, *rows],
+        accuracies=[header, *accuracies],
+        leads=[(row["hidden"], *lead_cells(row)) for row in by_size],
+        models=models,
+        data=run.config["data"],
+        sheet=_sheet(domains.values()),
+        shown=[CLASSES[label] for label in clean.test.labels[:_SAMPLES]],
     )
     write_atomically(run.path("report.html"), report)
     run.write_results(models, comparisons, bestnets_over_mixed_by_size=by_size)
 
 
-def _characters(data: Settings, domains: Sequence[Domain]) -> dict[str, object]:
-    tiles = np.stack(
-        [255 - each.test.pixels[:_SAMPLES].reshape(-1, SIDE, SIDE) for each in domains]
-    )
+def _sheet(domains: Iterable[Domain]) -> bytes:
+    """A PNG, with a row of samples for each."""
+    tiles = np.stack([255 - x.test.pixels[:_SAMPLES].reshape(-1, SIDE, SIDE) for x in domains])
     tiles = tiles.repeat(_MAGNIFICATION, 2).repeat(_MAGNIFICATION, 3)
     tiles = np.pad(tiles, [(0, 0), (0, 0), (2, 2), (2, 2)], constant_values=200)
     Image.fromarray(np.block([list(row) for row in tiles])).save(png := io.BytesIO(), "PNG")
-    text = " ".join(CLASSES[label] for label in domains[0].test.labels[:_SAMPLES])
-    caption = f"The first of the test set, clean above and noisy below: {text}"
-    method = (
-        f"{len(CLASSES)} letters and digits from {data['fonts']} fonts, {SIDE} by {SIDE} grey: "
-        f"{data['train']:,} for training, {data['validation']:,} for validation and "
-        f"{data['test']:,} for testing. Each has a noisy copy, in which every pixel gained the "
-        f"cube of a Gaussian number with deviation {data['noise']:g}, where full ink is 1."
-    )
-    return {"sheet": png.getvalue(), "caption": caption, "method": method}
-
-
-def _networks(models: Mapping[str, Figures], by_size: Sequence[Figures]) -> dict[str, object]:
-    leads = [(row["hidden"], *lead_cells(row)) for row in by_size]
-    chosen = ("learning_rate", "weight_decay", "best_epoch", "validation_accuracy")
-    trials = [
-        (name, shape_text(trial["hidden"]), *(f"{trial[key]:.4g}" for key in chosen))
-        for name, model in models.items()
-        for trial in model["trials"]
-    ]
-    header = ("network", "hidden nodes", *(key.replace("_", " ") for key in chosen))
-    return {"accuracies": scores.accuracy_rows(models), "leads": leads, "trials": [header, *trials]}
+    return png.getvalue()

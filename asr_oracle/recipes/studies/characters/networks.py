@@ -13,9 +13,9 @@ from asr_oracle.files.arrays import digest, read_arrays, write_arrays
 from asr_oracle.model.network import OutputKind
 from asr_oracle.recipes.engine.run import Run
 from asr_oracle.recipes.studies.characters.rendering import CLASSES, Characters, join
-from asr_oracle.training.fit.images import ImageNetwork
+from asr_oracle.training.fit.images import ImageNetwork, shuffled_epochs
 from asr_oracle.training.fit.losses import Batch, Loss
-from asr_oracle.training.fit.trainer import FitSettings
+from asr_oracle.training.fit.trainer import FitSettings, fit
 
 _FILE = "network.safetensors"
 
@@ -72,21 +72,16 @@ def train(run: Run, name: str, trial: Trial, data: TrainingSet, dev: Characters)
     network = ImageNetwork([*trial.hidden, len(CLASSES)], dev.pixels, trial.output, trial.seed)
     fingerprint = digest(trial, data.fingerprint, dev.pixels)
 
+    def validate(_: int) -> dict[str, float]:
+        return {"score": 100 * float(Classifier(network, trial, {}).hits(dev).mean())}
+
     def work(folder: Path) -> dict[str, Any]:
-        result = network.fit(
-            Batch(
-                data.characters.pixels, data.characters.labels, data.targets, weights=data.weights
-            ),
-            trial.seed,
-            FitSettings(trial.epochs, trial.learning_rate, trial.weight_decay, trial.batch),
-            loss=Loss(trial.output, trial.temperature, trial.true_label_weight),
-            validate=lambda _: {
-                "score": 100 * float(Classifier(network, trial, {}).hits(dev).mean())
-            },
-            folder=folder,
-            fingerprint=fingerprint,
-            description=name,
-        )
+        own = data.characters
+        rows = Batch(own.pixels, own.labels, data.targets, weights=data.weights)
+        settings = FitSettings(trial.epochs, trial.learning_rate, trial.weight_decay, trial.batch)
+        loss = Loss(trial.output, trial.temperature, trial.true_label_weight)
+        epochs = shuffled_epochs(rows, trial.batch, trial.seed)
+        result = fit(network, epochs, loss, validate, settings, folder, fingerprint, name)
         write_arrays(folder / _FILE, {k: v.numpy() for k, v in network.state_dict().items()}, {})
         return {"best": result.best, "history": result.history}
 
@@ -122,14 +117,11 @@ def tune(
     tried: dict[str, Classifier] = {}
     for setting, values in stages.items():
         for trial in (replace(best, **{setting: value}) for value in values):  # type: ignore[arg-type]
-            label = f"{shape_text(trial.hidden)}-{trial.learning_rate}-{trial.weight_decay}"
+            shape = "x".join(map(str, trial.hidden))
+            label = f"{shape}-{trial.learning_rate}-{trial.weight_decay}"
             if label not in tried:
                 seeded = replace(trial, seed=zlib.crc32(f"{seed} {label}".encode()))
                 tried[label] = train(run, f"{name}-{label}", seeded, data, dev)
         ranked = sorted(tried.values(), key=lambda each: -each.facts["validation_accuracy"])
         best = ranked[0].trial
     return ranked
-
-
-def shape_text(hidden: Sequence[int]) -> str:
-    return "x".join(map(str, hidden))
