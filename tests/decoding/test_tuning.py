@@ -76,7 +76,7 @@ def test_tuning_waits_as_long_as_the_promise_of_400_ms_allows(tones, tuned):
 def test_a_model_without_fillers_keeps_a_safe_word_penalty_on_little_dev(tones_of):
     plain = tones_of("one two three", fillers=False)
     model = tune(plain.model, [(plain.scores("_ one two _"), ("one", "two"))])
-    assert model.decoder.word_penalty == 24
+    assert model.decoder.word_penalty == 48
 
 
 def test_running_speech_is_held_to_a_rate_of_false_alarms(tones):
