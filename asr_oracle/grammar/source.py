@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from asr_oracle.errors import UsageError, warn
+from asr_oracle.files.outputs import mark_input
 from asr_oracle.files.text import decode_text, read_bytes
 from asr_oracle.grammar.jsgf import is_jsgf
 from asr_oracle.grammar.limits import MAX_BYTES, MAX_IMPORTS, MAX_PHRASES, fault, shown
@@ -96,6 +97,7 @@ def _locate(grammar: Any) -> Path:
 
 
 def _text_of(path: Path, most_bytes: int) -> str:
+    mark_input(path)  # even if its text is remembered
     version: tuple[int, ...] = ()  # a pipe has none, and can be read only once
     if os.path.isfile(path):  # noqa: PTH113
         status = path.stat()

@@ -49,6 +49,14 @@ def test_a_bad_grammar_is_one_error_and_a_grammar_is_never_overwritten(run, reco
     assert done.err == "asr-oracle: error: pin.jsgf line 3: this [ is not closed with ]\n"
 
 
+def test_a_list_that_was_read_before_is_not_overwritten(run, record, tmp_path):
+    (tmp_path / "g.jsgf").write_text("#JSGF V1.0; grammar g; public <go> = go to the <room>;")
+    (tmp_path / "rooms.txt").write_text("hall\n")
+    command = ["decode", record("a.wav"), "--grammar=g.jsgf", "--list=room=rooms.txt"]
+    assert (run(*command).status, run(*command, "--out=rooms.txt").status) == (0, 2)
+    assert (tmp_path / "rooms.txt").read_text() == "hall\n"
+
+
 def test_a_guess_is_warned_of_once_for_all_files(run, record):
     done = run("decode", record("a.wav"), record("b.wav"), "--model=default", "--phrase=zyrtex")
     assert done.status == 0 and done.err.count("is a guess: zyrtex") == 1
