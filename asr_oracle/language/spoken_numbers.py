@@ -66,14 +66,14 @@ class State(NamedTuple):
     places: int = 0  # still open; zeros, unless later words fill them
     held: str = ""  # a digit after "hundred" or "thousand", whose place the next word settles
     repeats: int = 0
-    after_and: bool = False
+    after_and: bool = False  # with a held digit: "and" came before that
 
 
 START = State(has_begun=False)
 
 
 def can_end(state: State) -> bool:
-    return not (state.repeats or state.after_and)
+    return not state.repeats and (bool(state.held) or not state.after_and)
 
 
 def closing_digits(state: State) -> str:
@@ -107,12 +107,14 @@ def read_word(state: State, meaning: Meaning) -> tuple[State, str]:
 def _read_digit(state: State, digit: str) -> tuple[State, str]:
     if state.repeats:
         return State(), digit * state.repeats
+    if state.held and state.after_and:
+        return State(), closing_digits(state) + digit
     if state.held:  # "eight hundred five five five" is 800 555
         return State(), "0" * state.places + state.held + digit
     if digit == "0":  # "twenty oh five"
         return State(), "0" * state.places + digit
-    if state.places >= 2 and not state.after_and:
-        return State(places=state.places, held=digit), ""
+    if state.places > 1 + state.after_and:  # "two thousand and one" may yet go on with "hundred"
+        return state._replace(held=digit), ""
     return State(), digit.zfill(state.places)
 
 

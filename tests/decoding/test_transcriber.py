@@ -44,6 +44,8 @@ def numbers(transcript):
         ("one hundred", "100"),
         ("hundred and twelve", "112"),
         ("two thousand", "2000"),
+        ("two thousand and one hundred", "2100"),
+        ("two thousand and one two thousand and six", "20012006"),
         ("forty nine hundred", "4900"),
         ("twenty hundred", "2000"),
         ("nineteen sixty six", "1966"),

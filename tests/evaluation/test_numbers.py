@@ -34,6 +34,7 @@ def errors(reference, hypothesis, **metric):
         ("3", ["the third", "the 3rd", "wait a second, 3"]),
         ("20000000", ["$20 million", "20,000,000", "twenty million"]),
         ("2500006", ["2,500,006", "two million five hundred thousand and six"]),
+        ("2105", ["2,105", "two thousand and one hundred and five"]),
         ("3.14", ["3.14", "three point one four"]),
         ("3000000005", ["three billion and five"]),
         ("1000000", ["a million", "the millionth"]),
