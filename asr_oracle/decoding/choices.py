@@ -35,8 +35,11 @@ _SPOKEN = re.compile(
     re.IGNORECASE,
 )
 _TOTAL = re.compile(r"(grand )?(totals?|sum|count):?, [\d, ]+", re.IGNORECASE)
-# In capitals, or with a digit in each part: "ext 12" and "Ann" are no codes.
-_CODE = re.compile(r"[A-Z0-9]+(?:[ -]+[A-Z0-9]+)*|(?:(?=[a-zA-Z]*[0-9])[a-zA-Z0-9]++[ -]*+)+")
+# In capitals, with a digit in each part, or as bx-1234: "ext 12" and "Ann" are no codes.
+_CODE = re.compile(
+    r"[A-Z0-9]+(?:[ -]+[A-Z0-9]+)*|(?:(?=[a-zA-Z]*[0-9])[a-zA-Z0-9]++[ -]*+)+"
+    r"|(?=.*[0-9])(?!.*[a-z]{4})[a-z0-9]++(?:-[a-z0-9]++)+"
+)
 _PLACE_IN_LIST = re.compile(r"^\(?\d{1,6}[.):]\s+")
 _MOST_TITLE_ROWS = 5
 _FOR_WORDS = "to choose among words, use --grammar"
@@ -265,7 +268,7 @@ def _code_of(place: str, cell: str) -> str:
         if _looks_numeric(cell) or not cell:
             return _digits_of(place, cell)
         raise UsageError(
-            f"{place}: {cell[:40]!r} is not a code; write a choice as letters and digits alone, "
+            f"{place}: {cell[:40]!r} is not a code; write a choice as capitals and digits alone, "
             "with any note in another column"
         )
     if len(code) > MAX_CHOICE_DIGITS:

@@ -20,7 +20,8 @@ _HEADER = re.compile(_SPACE + r"(?i:\#\s?JSGF)[^;\n]*;?")
 _TOKEN = re.compile(
     _SPACE
     + r"""(?:
-        (?P<range>-?[\d.]*\d\s*\.\.\s*-?\d[\d.]*(?:\s*,\s*[\d.]+)?(?![\w$%]))
+        (?P<range>-?[\d.]*\d\s*\.\.\s*-?\d[\d.]*(?:\s*,\s*[\d.]+)?(?![\w$%])
+            | (?<=\()-?\d+\s*(?:\.{3}|\u2026)\s*-?\d+(?=\)))  # mistyped, and not to be read aloud
       | (?P<word>[^\s;=|*+<>()\[\]{}/"]+)
       | (?P<sign>[;=|*+()\[\]])
       | <(?P<rule>[^<>\n]*)>

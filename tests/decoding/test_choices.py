@@ -80,6 +80,7 @@ def test_an_unclear_choices_file_is_refused_with_the_line(tmp_path, saved, cause
         "b7xk42\r\nQWR-TZP\r\n\r\n123 456",
         "Bookings for May\n\nCODE\nB7X K42\nQWRTZP\n123456\n",
         "name;booking\nANN;B7XK42\nBob;QWRTZP\nCy;123456\n",
+        "b7-xk-42\nQWRTZP\n123456\n",
         "1. B7XK42\n2. QWRTZP\n3. 123456\n",
         "1,B7XK42\n2,QWRTZP\n3,123456\n",
     ],

@@ -99,6 +99,8 @@ def test_weights_are_relative_and_zero_is_never(compiled):
         ("public <a> = go {x | up {y};", "line 3: this tag is not closed"),
         ("public <a> = (9..1);", "line 3: a range rises through whole numbers"),
         ("public <a> = (0.5..2);", "line 3: a range rises through whole numbers"),
+        ("public <a> = (1...12);", r"line 3: a range .* as \(1..12\)"),
+        ("public <a> = (1\u202612);", r"line 3: a range .* as \(1..12\)"),
         ("public <a> = turn on:ON;", 'line 3: .* has the marks ":ON"'),
         ("public <a> = go {x=\0};", "line 3: this tag holds a control character"),
         ('public <a> = "go;', "line 3: this quotation is not closed"),
