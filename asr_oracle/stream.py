@@ -147,7 +147,10 @@ class Stream:
             self._no_input_timeout = timeout
 
     def finish(self) -> Transcript:
-        """End the recording, and return the Transcript that `transcribe` gives for all of it."""
+        """End the recording, and return the Transcript that `transcribe` gives for all of it.
+
+        Only a match that the speaker took back differs: it was handed out, so it stays.
+        """
         with self._lock:
             if self._result is None:
                 if self._mixer:
