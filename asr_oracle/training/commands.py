@@ -220,6 +220,10 @@ def _from_pretrained(request: Request, copies: int | None, **options: Any) -> Co
     """Its transcripts are learnt as `train` would learn them."""
     oracle, language, init, grammar, lexicon, sensitivity = request
     language = re.split("[-_]", language.strip().lower())[0]  # as in en-US
+    if not re.fullmatch("[a-z]{2,3}", language):
+        raise UsageError(f'--language takes a code, such as en or de, and not "{request.language}"')
+    if language == "en" and options.get("hidden"):
+        raise UsageError("in English the student starts from a bundled model; leave out --hidden")
     options["init"] = options.get("init") or init or ("default" if language == "en" else None)
     config = _with_options(**options).but(name="distilling", augmentation={"copies": copies})
     config = config.but(transcription={"recognizer": oracle, "language": language}, lexicon=lexicon)

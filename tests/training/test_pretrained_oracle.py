@@ -169,7 +169,8 @@ def test_a_grammars_sentences_are_listed_up_to_a_limit():
         (["--language", "de"], "chooses among your phrases"),
         (["--language", "de", "--phrase", "ja", "--init", "default"], "leave it out"),
         (["--oracle", "english"], "one pretrained recognizer"),
-        (["--hidden", "20"], "leave out --hidden"),
+        (["--hidden", "20"], "starts from a bundled model; leave out --hidden"),
+        (["--language", "English"], "takes a code, such as en"),
     ],
 )
 def test_a_wrong_call_is_refused(command, tmp_path, more, cause):

@@ -60,7 +60,8 @@ def transcribe(job: Job) -> None:
     kept = reasons.count(None)
     job.steps.say(f"Wrote {settings.manifest}: {kept:,} model-labelled transcripts.")
     if kept < len(reasons):
-        job.steps.say(f"Left out {len(reasons) - kept:,} clips ({screening.tally(reasons)}).")
+        lost = f"{len(reasons) - kept:,} of {len(reasons):,}"
+        job.steps.say(f"Left out {lost} clips ({screening.tally(reasons)}).")
     job.config = config.but(train={OWN: [settings.manifest]})
 
 
