@@ -25,12 +25,13 @@ def calibrate_confidence(dev: Dev, settings: DecoderSettings) -> DecoderSettings
     """The defaults are its prior, so few examples change little."""
     from scipy.optimize import minimize
 
-    rows, phrases, is_right = [], [], list[bool]()
+    rows, phrases, weights, is_right = [], [], [], list[bool]()
     lenient = changed(settings, {"least_word_confidence": 0.0})  # to see the doubtful words too
-    for events, was_said in dev.phrases(lenient):
+    for events, was_said, weight in dev.phrases(lenient):
         rows += (own := list(_evidence(events)))
         phrases += [len(is_right)] * len(own)
         is_right.append(was_said)
+        weights.append(weight)
     if not rows:
         return settings
     evidence, counted = np.array(rows), np.unique(phrases)
@@ -44,7 +45,9 @@ def calibrate_confidence(dev: Dev, settings: DecoderSettings) -> DecoderSettings
         right = log_beliefs(coefficients)
         wrong = np.log(1e-4 - np.expm1(right))  # the floor forgives a wrong transcript on dev
         prior = np.sum(((coefficients - default) / spread) ** 2) / 2
-        return prior - np.where(np.take(is_right, counted), right, wrong).sum()
+        return prior - np.where(np.take(is_right, counted), right, wrong) @ np.take(
+            weights, counted
+        )
 
     best = minimize(
         negative_log_likelihood, default, bounds=list(zip(lowest, highest, strict=True))

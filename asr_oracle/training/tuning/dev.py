@@ -65,8 +65,8 @@ class Dev:
                 heard += [*event.digits, *(others[event.word] if event.kind == WORD else ())]
             yield Decoded(said, heard, events)
 
-    def phrases(self, settings: DecoderSettings) -> Iterator[tuple[list[Heard], bool]]:
-        """The events of each number and whether it was said; or a clip's last, if it gave none."""
+    def phrases(self, settings: DecoderSettings) -> Iterator[tuple[list[Heard], bool, float]]:
+        """Each number's events, whether it was said, and its weight; or an empty clip's last."""
         for example, (said, heard, events) in zip(
             self.examples, self.decoded(settings), strict=True
         ):
@@ -75,9 +75,10 @@ class Dev:
             ends = [at + 1 for at, each in enumerate(events) if each.kind == PHRASE]
             for first, end in pairwise([0, *ends]):
                 digits = "".join(each.digits for each in events[first:end])
-                yield events[first:end], said == heard or bool(digits and digits in numbers)
+                was_said = said == heard or bool(digits and digits in numbers)
+                yield events[first:end], was_said, example.weight
             if said and not heard:
-                yield events[-1:], False
+                yield events[-1:], False, example.weight
 
     def _tally(self, settings: DecoderSettings) -> Tally:
         errors = alarms = 0.0
