@@ -42,7 +42,8 @@ _LANGUAGE_START: dict[str, Any] = {
     **{"switch_penalty": 17.0, "opening_penalty": 0.0, "filler_penalty": 2.0, "cue_weight": 0.15},
     "silence_bonus": 1.5,
 }
-_DICTATION_GRID: Grid = {"language_weight": (2, 2.5, 3, 3.5, 4), "filler_penalty": (-2, 0, 1, 3, 5)}
+# A higher filler penalty gains little WER, and lets numbers take the place of other words.
+_DICTATION_GRID: Grid = {"language_weight": (2, 2.5, 3, 3.5, 4), "filler_penalty": (-2, 0, 2)}
 _LANGUAGE_GRID: Grid = {
     "word_penalty": (3, 5, 7, 10, 13, 17),
     "switch_penalty": (12, 17, 22, 28, 35),
