@@ -109,9 +109,12 @@ def tune_penalties(dev: Dev, false_alarms: float | None) -> DecoderSettings:
     for _ in range(1 if model.language_model else _ROUNDS):
         settings = calibrate_confidence(dev, improved(settings, grid))
         if has_background:
-            # A false number is worse than a missed one, so a near tie goes to the warier.
+            # A false number is worse than a missed one, so a near tie goes to the warier, unless
+            # the rate is met without dropping any word.
             wary = [replace(settings, least_word_confidence=x) for x in _LEAST_CONFIDENCES]
-            settings = [x for x in wary if loss(x) <= _NEAR_TIE * min(map(loss, wary))][-1]
+            tied = [x for x in wary if loss(x) <= _NEAR_TIE * min(map(loss, wary))]
+            is_met = false_alarms is not None and dev.tally(wary[0]).false_alarms <= false_alarms
+            settings = tied[0 if is_met else -1]
     if lexicon.tying and not model.language_model:
         settings = _most_pruned(loss, settings)
     return most_patient(dev, settings if has_background else _wary(dev, settings))
