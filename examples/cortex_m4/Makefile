@@ -8,7 +8,7 @@ MODEL ?= build
 MAIN ?= main.c
 HAS_GRAMMAR = $(shell grep -s "define ASR_HAS_GRAMMAR 1" $(MODEL)/asr_recognizer.h)
 FLASH_KB ?= $(if $(HAS_GRAMMAR),128,96)
-RAM_KB ?= $(if $(HAS_GRAMMAR),48,32)
+RAM_KB ?= $(if $(HAS_GRAMMAR),64,32)
 
 EXACT = -std=c99 -ffp-contract=off
 FLAGS = -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 $(EXACT) \
