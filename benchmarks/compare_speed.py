@@ -122,7 +122,7 @@ def compare(
                 peaks[model] = max(peaks[model], cost.megabytes)
                 cells.append(f"{speed:,.0f} ({speed / peer:,.0f})")
                 if label == SHORT_FILES:
-                    shares.append(f"{100 * speed / time_library(model, task, seconds / 4):.0f}")
+                    shares.append(f"{100 * speed / time_library(model, task, seconds / 4):.3g}")
             rows.append([label, *cells, f"{peer:.1f}"])
     rows.append(["short files, per cent of the library's speed", *shares, ""])
     rows.append(["peak memory, MB", *(f"{each:.0f}" for each in (*peaks.values(), peer_peak))])

@@ -70,7 +70,7 @@ def _compiled(sources: dict[str, str]) -> bytes:
             (work / Path(file).name).write_text(text, "utf-8")
         rest = sorted(path.name for path in work.glob("*.c") if path.name != _KERNELS)
         _compile(work, "-O2", "-c", _KERNELS, "-o", "kernels.o")
-        _compile(work, "-Os", *_LINKING, *rest, "kernels.o", "-o", "out.wasm")
+        _compile(work, "-Os", "-flto", *_LINKING, *rest, "kernels.o", "-o", "out.wasm")
         return (work / "out.wasm").read_bytes()
 
 

@@ -22,7 +22,7 @@ QUICK = {
     "network.least_epoch_frames": 6000,
     "network.batch_frames": 256,
     **{f"{model}.epochs": 2 for model in ("oracle", "baseline", "otn")},
-    "encoder.epochs": 1,
+    "encoder.epochs": 3,
     "otn.sequence_epochs": 1,
 }
 ROWS = ["strong-oracle", "oracle", "otn", "baseline", "strong-otn"]
@@ -50,7 +50,7 @@ def run(download, whisper, tmp_path_factory):
     out = tmp_path_factory.mktemp("words")
     settings = QUICK | {"encoder.name": whisper}
     common = [str(download), *(f"--set={key}={value}" for key, value in settings.items())]
-    own = ["curves.labelled_frames=1500,all", "curves.pool_frames=2000,9000000", "plain.epochs=3"]
+    own = ["curves.labelled_frames=1500,all", "curves.pool_frames=2000,9000000", "plain.epochs=8"]
     call = ["recipe", "open-words", *common, f"--out={out}", *(f"--set={each}" for each in own)]
     assert main(call) == 0
     return out, call, common
