@@ -12,7 +12,7 @@ from asr_oracle.files.atomic import write_atomically
 from asr_oracle.model.file import model_bytes, read_model, write_model
 from asr_oracle.model.model import Model
 from asr_oracle.model.settings import DecoderSettings
-from asr_oracle.recipes.corpus import Corpus, sets_folder
+from asr_oracle.recipes.corpus import Corpus, pooled, sets_folder
 from asr_oracle.recipes.engine.run import Run
 from asr_oracle.recipes.engine.settings import Settings
 from asr_oracle.recipes.figures import finding, markdown_table
@@ -71,7 +71,7 @@ def build(run: Run) -> None:
             language_model=None,
         )
         if (sizes := settings["common_words"])["words"]:
-            said = (each.words or () for own in train.values() for each in own)
+            said = (each.words or () for each in pooled(train))
             model = replace(
                 model, language_model=build_language_model(model.lexicon, said, **sizes)
             )

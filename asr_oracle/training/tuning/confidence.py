@@ -35,6 +35,7 @@ def calibrate_confidence(dev: Dev, settings: DecoderSettings) -> DecoderSettings
     if not rows:
         return settings
     evidence, counted = np.array(rows), np.unique(phrases)
+    were_said, shares = np.take(is_right, counted), np.take(weights, counted)
     spread, lowest, highest = np.array(list(_COEFFICIENTS.values())).T
     default = np.array([getattr(DecoderSettings, name) for name in _COEFFICIENTS])
 
@@ -45,9 +46,7 @@ def calibrate_confidence(dev: Dev, settings: DecoderSettings) -> DecoderSettings
         right = log_beliefs(coefficients)
         wrong = np.log(1e-4 - np.expm1(right))  # the floor forgives a wrong transcript on dev
         prior = np.sum(((coefficients - default) / spread) ** 2) / 2
-        return prior - np.where(np.take(is_right, counted), right, wrong) @ np.take(
-            weights, counted
-        )
+        return prior - np.where(were_said, right, wrong) @ shares
 
     best = minimize(
         negative_log_likelihood, default, bounds=list(zip(lowest, highest, strict=True))
